@@ -1,0 +1,54 @@
+"""Every error that Reflectory raises. None quotes a client's words."""
+
+
+class ReflectoryError(Exception):
+    """The root of the tree. `code` is stable; `detail` names the field or the cause."""
+
+    status = 500
+    code = "internal_error"
+
+    def __init__(self, detail: str, *, retry_after: int | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+class SetupError(ReflectoryError):
+    """A setting, a file or a model that cannot be used as given."""
+
+    code = "setup_error"
+
+
+class InvalidRequestError(ReflectoryError):
+    """A bad or unknown field, or broken JSON."""
+
+    status = 422
+    code = "invalid_request"
+
+
+class BodyTooLargeError(ReflectoryError):
+    """A request body over the limit."""
+
+    status = 413
+    code = "body_too_large"
+
+
+class BackendError(ReflectoryError):
+    """A model, or the service in front of it, is down or gave no usable answer."""
+
+    status = 502
+    code = "backend_error"
+
+
+class BackendTimeoutError(BackendError):
+    """A back end did not answer in time."""
+
+    status = 504
+    code = "backend_timeout"
+
+
+class UnavailableError(ReflectoryError):
+    """Nothing can be served just now, and waiting may help."""
+
+    status = 503
+    code = "unavailable"

@@ -1,0 +1,42 @@
+"""Where and how a local model runs. The only shared module that imports torch."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+
+from reflectory_shared.errors import SetupError
+
+T = TypeVar("T")
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise SetupError(f"REFLECTORY_DEVICE is {name}, but torch sees no such GPU.")
+    return device
+
+
+@contextmanager
+def loading(name: object) -> Iterator[None]:
+    """Report a model that is missing or of the wrong kind as a fault in the setup."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise SetupError(f"Cannot load {name}: {cause}") from error
+
+
+class ModelThread:
+    """Runs one model's work in order, off the event loop. Its tokenizer is never shared."""
+
+    def __init__(self) -> None:
+        self._executor = ThreadPoolExecutor(max_workers=1)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._executor, work)

@@ -1,0 +1,81 @@
+"""Settings. Each is a REFLECTORY_* variable, described in docs/settings.md."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, HttpUrl, SecretStr, StringConstraints, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from reflectory_shared.errors import SetupError
+from reflectory_shared.profiles import PROFILES, Backend, Profile
+from reflectory_shared.wire import MAX_PRIMERS
+
+PREFIX = "REFLECTORY_"
+OpenAIServer = Literal["openai", "vllm", "llama.cpp", "ollama"]
+
+
+class Settings(BaseSettings):
+    """An empty variable counts as unset."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    # The generator: a profile, and overrides of its fields.
+    profile: str = "default"
+    backend: Backend | None = None
+    model: str | None = None
+    primers: int | None = Field(default=None, ge=0, le=MAX_PRIMERS)
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_k: int | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    repetition_penalty: float | None = Field(default=None, gt=0)
+    penalize_prompt: bool | None = None
+    output_tokens: int | None = Field(default=None, ge=1)
+    context_tokens: int | None = Field(default=None, ge=1)
+    primer_file: Path | None = None
+
+    # The OpenAI-compatible back end.
+    openai_base_url: HttpUrl | None = None
+    openai_api_key: SecretStr | None = None
+    openai_api: Literal["chat", "completion"] = "chat"
+    openai_server: OpenAIServer | None = None
+
+    # The classifier.
+    rqc_weights: Path | None = None
+    rqc_base: str | None = None
+
+    # Both local models.
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+
+    # The gateway.
+    threshold: float = Field(default=0.5, gt=0, le=1)
+    fallback: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = (
+        "Thank you for telling me that."
+    )
+    backend_timeout_s: float = Field(default=120, gt=0)
+    generator_url: HttpUrl = HttpUrl("http://127.0.0.1:8001")
+    rqc_url: HttpUrl = HttpUrl("http://127.0.0.1:8002")
+
+    @field_validator("profile")
+    @classmethod
+    def _known_profile(cls, name: str) -> str:
+        if name not in PROFILES:
+            raise ValueError(f"choose one of {', '.join(PROFILES)}")
+        return name
+
+    @property
+    def generation(self) -> Profile:
+        """The chosen profile, with the operator's overrides."""
+        overrides = self.model_dump(include={f.name for f in fields(Profile)}, exclude_none=True)
+        return replace(PROFILES[self.profile], **overrides)
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Read the environment. A flag that is not None wins over its variable."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        faults = (f"{PREFIX}{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise SetupError("; ".join(faults)) from None
