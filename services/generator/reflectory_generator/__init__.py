@@ -1,0 +1,1 @@
+"""Writes candidate reflections with a few-shot language model."""

@@ -1,0 +1,30 @@
+"""The generator service: one candidate for each call."""
+
+from collections.abc import Sequence
+
+from fastapi import FastAPI
+
+from reflectory_generator.backend import Backend, load_backend
+from reflectory_generator.primers import Primer, draw, load_primers
+from reflectory_generator.prompt import Prompt
+from reflectory_shared.inner import Generated, GenerateRequest
+from reflectory_shared.service import create_service
+from reflectory_shared.settings import Settings
+
+
+def load_app(settings: Settings) -> FastAPI:
+    primers = load_primers(settings.primer_file)  # A bad file fails before a model downloads.
+    return create_app(load_backend(settings), primers, settings.generation.primers)
+
+
+def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) -> FastAPI:
+    app = create_service(backend.check, title="Reflectory generator")
+
+    @app.post("/generate")
+    async def generate(request: GenerateRequest) -> Generated:
+        count = default_count if request.primers is None else request.primers
+        drawn = draw(primers, count, request.response, request.seed)
+        prompt = Prompt.of(drawn, request.question, request.response)
+        return await backend.generate(prompt, request.seed)
+
+    return app

@@ -1,0 +1,117 @@
+"""A causal language model in this process, on the CPU or a GPU."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    GenerationConfig,
+    LogitsProcessorList,
+    RepetitionPenaltyLogitsProcessor,
+    StoppingCriteriaList,
+    StopStringCriteria,
+)
+from transformers.utils.hub import cached_file, extract_commit_hash
+
+from reflectory_generator.prompt import Prompt, read_completion
+from reflectory_shared.inner import Generated
+from reflectory_shared.runtime import ModelThread, choose_device, loading
+from reflectory_shared.settings import Settings
+
+
+class LocalBackend:
+    def __init__(self, settings: Settings) -> None:
+        self._profile = profile = settings.generation
+        device = choose_device(settings.device)
+        # Checkpoints are often bfloat16, which many processors emulate several times slower.
+        half = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        with loading(profile.model):
+            self.tokenizer = AutoTokenizer.from_pretrained(profile.model)
+            self.model: Any = AutoModelForCausalLM.from_pretrained(
+                profile.model, dtype=torch.bfloat16 if half else torch.float32
+            )
+        self.model.to(device)
+        self.name = _versioned(profile.model)
+
+        # The profile alone decides the sampling: of the model's own defaults, keep its end tokens.
+        ends = self.model.generation_config.eos_token_id
+        self.model.generation_config = self._sampling(ends)
+        self._line_end = StoppingCriteriaList([StopStringCriteria(self.tokenizer, "\n")])
+        context = getattr(self.model.config, "max_position_embeddings", profile.context_tokens)
+        self._room = min(context, profile.context_tokens) - profile.output_tokens
+        self._thread = ModelThread()
+        self._warm_up()
+
+    async def generate(self, prompt: Prompt, seed: int) -> Generated:
+        return await self._thread.run(lambda: self._generate(prompt, seed))
+
+    async def check(self) -> None:
+        """The model was loaded, and ran once, before the service began to listen."""
+
+    def encode(self, prompt: Prompt) -> list[int]:
+        ids: list[int] = self.tokenizer.encode(
+            prompt.text, split_special_tokens=True, verbose=False
+        )
+        return ids
+
+    def complete(self, ids: torch.Tensor, seed: int, **inputs: Any) -> list[tuple[str, bool]]:
+        """For each row of token ids: its reflection, and whether the model finished it."""
+        profile, length = self._profile, ids.shape[1]
+        penalty = RepetitionPenaltyLogitsProcessor(
+            profile.repetition_penalty, None if profile.penalize_prompt else length
+        )
+        torch.manual_seed(seed)
+        output = self.model.generate(
+            ids.to(self.model.device),
+            logits_processor=LogitsProcessorList([penalty]),
+            stopping_criteria=self._line_end,
+            **{"attention_mask": torch.ones_like(ids, device=self.model.device), **inputs},
+        )[:, length:]
+        ends = torch.tensor(self.model.generation_config.eos_token_id or [], device=output.device)
+        return [
+            read_completion(
+                str(self.tokenizer.decode(row, skip_special_tokens=True)),
+                stopped=len(row) < profile.output_tokens or bool(torch.isin(row, ends).any()),
+            )
+            for row in output
+        ]
+
+    def _generate(self, prompt: Prompt, seed: int) -> Generated:
+        prompt = self._fit(prompt)
+        [(reflection, finished)] = self.complete(torch.tensor([self.encode(prompt)]), seed)
+        return Generated(
+            reflection=reflection, finished=finished, truncated=prompt.truncated, model=self.name
+        )
+
+    def _fit(self, prompt: Prompt) -> Prompt:
+        return prompt.fit(lambda p: len(self.encode(p)), self._room)
+
+    def _warm_up(self) -> None:
+        prompt = self._fit(Prompt.of([], "", "Hello"))
+        with torch.inference_mode():
+            self.model(torch.tensor([self.encode(prompt)], device=self.model.device))
+
+    def _sampling(self, ends: int | list[int] | None) -> GenerationConfig:
+        profile = self._profile
+        sampling = {
+            "do_sample": True,
+            "temperature": profile.temperature,
+            "top_k": profile.top_k,
+            "top_p": profile.top_p,
+        }
+        return GenerationConfig(
+            max_new_tokens=profile.output_tokens,
+            eos_token_id=ends,
+            pad_token_id=self.tokenizer.eos_token_id,
+            **(sampling if profile.temperature > 0 else {}),
+        )
+
+
+def _versioned(name: str) -> str:
+    """name@revision. A folder has no revision, and its path is not the caller's business."""
+    if Path(name).is_dir():
+        return f"{Path(name).resolve().name}@local"
+    commit = extract_commit_hash(cached_file(name, "config.json", local_files_only=True), None)
+    return f"{name}@{(commit or 'main')[:12]}"
