@@ -1,0 +1,1 @@
+"""The public routes and the generate-then-filter loop."""

@@ -1,0 +1,30 @@
+"""The request bodies that /docs offers. The tests send each one."""
+
+from fastapi.openapi.models import Example
+
+_EXCHANGE = {
+    "question": "What makes it hard to quit?",
+    "response": "I want to stop but I get headaches every time I try",
+}
+_GOOD = "You want to quit, and the headaches keep getting in the way."
+
+REFLECT = {
+    "plain": Example(summary="A question and its response", value=_EXCHANGE),
+    "repeatable": Example(
+        summary="Seeded, and the best candidate even if it fails",
+        value={**_EXCHANGE, "seed": 7, "max_attempts": 3, "on_reject": "best"},
+    ),
+}
+
+SCORE = {
+    "list": Example(
+        summary="A list of triples",
+        value={
+            "items": [
+                {"id": "a", **_EXCHANGE, "reflection": _GOOD},
+                {"id": "b", **_EXCHANGE, "reflection": "You should drink more water."},
+            ]
+        },
+    ),
+    "bare": Example(summary="One bare triple", value={**_EXCHANGE, "reflection": _GOOD}),
+}

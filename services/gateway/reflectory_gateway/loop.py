@@ -1,0 +1,61 @@
+"""Generate, classify, and on a rejection draw new primers and try again."""
+
+import random
+import secrets
+
+from reflectory_gateway.scoring import to_score
+from reflectory_gateway.upstream import Upstream
+from reflectory_shared.inner import GenerateRequest, Triple, Verdict
+from reflectory_shared.settings import Settings
+from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest
+
+
+async def reflect(request: ReflectRequest, upstream: Upstream, settings: Settings) -> ReflectReply:
+    seed = secrets.randbits(31) if request.seed is None else request.seed
+    seeds = random.Random(seed)
+    candidates = []
+    for _ in range(request.max_attempts):
+        candidate, models = await _attempt(request, seeds.getrandbits(31), upstream, settings)
+        candidates.append(candidate)
+        if candidate.score.acceptable:
+            break
+    status, chosen = _choose(candidates, request.on_reject)
+    return ReflectReply(
+        reflection=chosen.reflection if chosen else settings.fallback,
+        status=status,
+        attempts=len(candidates),
+        score=chosen.score if chosen else None,
+        candidates=candidates,
+        seed=seed,
+        threshold=settings.threshold,
+        models=models,
+    )
+
+
+async def _attempt(
+    request: ReflectRequest, seed: int, upstream: Upstream, settings: Settings
+) -> tuple[Candidate, dict[str, str]]:
+    exchange = {"question": request.question, "response": request.response}
+    written = await upstream.generate(
+        GenerateRequest(**exchange, primers=request.primers, seed=seed)
+    )
+    classified = await upstream.classify([Triple(**exchange, reflection=written.reflection)])
+    [judged] = classified.verdicts
+    verdict = Verdict(
+        acceptability=judged.acceptability if written.finished else 0.0,
+        truncated=judged.truncated or written.truncated,
+    )
+    candidate = Candidate(
+        reflection=written.reflection, score=to_score(verdict, settings.threshold)
+    )
+    return candidate, {"generator": written.model, "rqc": classified.model}
+
+
+def _choose(candidates: list[Candidate], on_reject: OnReject) -> tuple[str, Candidate | None]:
+    if candidates[-1].score.acceptable:
+        return "accepted", candidates[-1]
+    if on_reject == "last":
+        return "rejected", candidates[-1]
+    if on_reject == "best":
+        return "rejected", max(candidates, key=lambda candidate: candidate.score.acceptability)
+    return "fallback", None

@@ -1,0 +1,77 @@
+"""The gateway's calls to the two services behind it, in one process or over a network."""
+
+import asyncio
+from typing import TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from reflectory_shared.errors import (
+    BackendError,
+    BackendTimeoutError,
+    ReflectoryError,
+    UnavailableError,
+)
+from reflectory_shared.inner import Classified, ClassifyRequest, Generated, GenerateRequest, Triple
+from reflectory_shared.problems import error_from
+
+T = TypeVar("T", bound=BaseModel)
+
+SECONDS_PER_ITEM = 2
+READY_TIMEOUT_S = 4
+RETRY_AFTER_S = 5
+
+
+class Upstream:
+    def __init__(
+        self, generator: httpx.AsyncClient, rqc: httpx.AsyncClient, timeout_s: float
+    ) -> None:
+        self._clients = {"generator": generator, "rqc": rqc}
+        self._timeout_s = timeout_s
+
+    async def generate(self, request: GenerateRequest) -> Generated:
+        return await self._post("generator", "/generate", request, Generated, self._timeout_s)
+
+    async def classify(self, triples: list[Triple]) -> Classified:
+        deadline = self._timeout_s + SECONDS_PER_ITEM * (len(triples) - 1)
+        request = ClassifyRequest(triples=triples)
+        return await self._post("rqc", "/classify", request, Classified, deadline)
+
+    async def check(self) -> None:
+        try:
+            for service in self._clients:
+                await self._call(service, "GET", "/ready", None, READY_TIMEOUT_S)
+        except ReflectoryError as error:
+            raise UnavailableError(error.detail, retry_after=RETRY_AFTER_S) from None
+
+    async def aclose(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    async def _post(
+        self, service: str, path: str, body: BaseModel, reply_type: type[T], seconds: float
+    ) -> T:
+        reply = await self._call(service, "POST", path, body, seconds)
+        try:
+            return reply_type.model_validate_json(reply.content)
+        except ValidationError:
+            raise BackendError(f"The {service} service gave a reply that is unreadable.") from None
+
+    async def _call(
+        self, service: str, method: str, path: str, body: BaseModel | None, seconds: float
+    ) -> httpx.Response:
+        json = body and body.model_dump()
+        try:
+            # httpx's own timeouts do not apply to an ASGI transport.
+            async with asyncio.timeout(seconds):
+                reply = await self._clients[service].request(method, path, json=json, timeout=None)
+        except TimeoutError:
+            detail = f"The {service} service did not answer in {seconds:g} s."
+            raise BackendTimeoutError(detail) from None
+        except httpx.HTTPError:
+            raise BackendError(f"The {service} service cannot be reached.") from None
+        if reply.is_success:
+            return reply
+        cause = error_from(reply)
+        kind = {503: UnavailableError, 504: BackendTimeoutError}.get(cause.status, BackendError)
+        raise kind(f"The {service} service failed: {cause.detail}", retry_after=cause.retry_after)

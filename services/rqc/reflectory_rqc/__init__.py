@@ -1,0 +1,1 @@
+"""The reflection quality classifier (RQC) and its weights."""
