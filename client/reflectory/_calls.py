@@ -1,0 +1,82 @@
+"""Everything about a call except the waiting, shared by both clients."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from reflectory_shared.errors import BackendError, BackendTimeoutError, SetupError, UnavailableError
+from reflectory_shared.problems import error_from, invalid
+from reflectory_shared.wire import Item, ReflectRequest, Request, ScoreReply
+
+T = TypeVar("T", bound=BaseModel)
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+PART_SIZE = 100  # Even the longest items then stay under the gateway's body limit.
+
+
+class _AnyNumberOfItems(Request):
+    items: list[Item]
+
+
+def base_url(url: str | None) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url or os.environ.get("REFLECTORY_URL") or DEFAULT_URL)
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https"):
+        raise SetupError(f"The gateway's URL must look like {DEFAULT_URL}.")
+    return parsed
+
+
+def reflect_body(**fields: Any) -> dict[str, Any]:
+    return _checked(ReflectRequest, fields).model_dump(exclude_none=True)
+
+
+def score_bodies(items: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Check the whole list before any is sent, so that a fault is named by its place in it."""
+    rows = [items] if isinstance(items, Mapping) else items
+    listed = [dict(row) if isinstance(row, Mapping) else row for row in rows]
+    checked = _checked(_AnyNumberOfItems, {"items": listed}).model_dump()["items"]
+    starts = range(0, len(checked) or 1, PART_SIZE)  # The gateway refuses an empty list.
+    return [{"items": checked[start : start + PART_SIZE]} for start in starts]
+
+
+def joined(parts: Sequence[ScoreReply]) -> ScoreReply:
+    if len(parts) == 1:
+        return parts[0]
+    from reflectory_shared.summary import summarize  # SciPy takes a second to import.
+
+    results = [result for part in parts for result in part.results]
+    summary = summarize([result.acceptable for result in results])
+    return parts[0].model_copy(update={"results": results, "summary": summary})
+
+
+def parsed(reply: httpx.Response, reply_type: type[T]) -> T:
+    if not reply.is_success:
+        raise error_from(reply)
+    try:
+        return reply_type.model_validate_json(reply.content)
+    except ValidationError:
+        raise BackendError("The reply is not from a Reflectory gateway.") from None
+
+
+@contextmanager
+def reaching(url: httpx.URL) -> Iterator[None]:
+    where = url.netloc.decode()
+    try:
+        yield
+    except httpx.TimeoutException as error:
+        raise BackendTimeoutError(f"The gateway at {where} did not answer in time.") from error
+    except httpx.HTTPError as error:
+        raise UnavailableError(f"Cannot reach a gateway at {where}.") from error
+
+
+def _checked(model: type[T], fields: dict[str, Any]) -> T:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None

@@ -1,0 +1,1 @@
+"""Model-written inputs and model-labelled generator output."""
