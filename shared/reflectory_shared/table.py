@@ -55,7 +55,7 @@ def _rows(
             cells = [cell.strip() for cell in record]
             if not any(cells) or _names(cells) == header:
                 continue
-            if any(cells[len(header) :]):
+            if any(cells[width:]):
                 raise SetupError(
                     f"{place}: more cells than the header's {width}. "
                     f"Put quotes around text that holds {separator!r}."

@@ -1,0 +1,6 @@
+# For a host with no GPU: docker compose -f docker-compose.yml -f docker-compose.cpu.yml up
+services:
+  generator:
+    deploy: !reset null
+  rqc:
+    deploy: !reset null

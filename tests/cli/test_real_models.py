@@ -1,0 +1,31 @@
+"""The whole product in one process, on the default generator and the shipped weights."""
+
+import pytest
+from fastapi.testclient import TestClient
+
+from reflectory_cli.one_process import load_app
+from reflectory_shared.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def client():
+    with TestClient(load_app(Settings())) as client:
+        yield client
+
+
+def test_a_response_gets_a_reflection_that_the_seed_repeats_and_score_confirms(client):
+    exchange = {"question": "Why do you want to quit?", "response": "it costs too much money"}
+    reply, again = (client.post("/reflect", json={**exchange, "seed": 1}).json() for _ in range(2))
+    assert reply == again
+    assert reply["status"] == "accepted"
+    assert any(word in reply["reflection"] for word in ("money", "cost", "expens", "financ"))
+    scored = client.post("/score", json={**exchange, "reflection": reply["reflection"]}).json()
+    assert scored["results"] == [reply["score"]]
+
+
+@pytest.mark.parametrize("path", ["/reflect", "/score"])
+def test_the_openapi_examples_work(client, path):
+    operation = client.get("/openapi.json").json()["paths"][path]["post"]
+    examples = operation["requestBody"]["content"]["application/json"]["examples"].values()
+    assert [client.post(path, json=e["value"]).status_code for e in examples] == [200, 200]
+    assert "application/problem+json" in operation["responses"]["422"]["content"]

@@ -1,0 +1,93 @@
+"""The local back end on the real GPT-2, in the paper's profile."""
+
+import pytest
+import torch
+
+from reflectory_generator.local import LocalBackend
+from reflectory_generator.primers import draw, load_primers
+from reflectory_generator.prompt import Prompt
+from reflectory_lab.sampling import complete_together
+from reflectory_shared.errors import SetupError
+from reflectory_shared.settings import Settings
+
+pytestmark = pytest.mark.anyio
+
+
+def gpt2(**settings):
+    return LocalBackend(Settings(profile="gpt2-xl", model="openai-community/gpt2", **settings))
+
+
+def prompt(response="i get headaches when i stop", primers=4):
+    return Prompt.of(draw(load_primers(), primers, response, 0), "What makes it hard?", response)
+
+
+@pytest.fixture(scope="module")
+def backend():
+    return gpt2()
+
+
+async def test_it_writes_one_finished_line(backend):
+    written = await backend.generate(prompt(), 1)
+    assert written.finished
+    assert not written.truncated
+    assert len(written.reflection.split()) > 2
+    assert "Prompt" not in written.reflection
+    assert written.model.startswith("openai-community/gpt2@607a30d7")
+
+
+async def test_the_seed_decides_the_sample():
+    hot = gpt2(temperature=1.5, output_tokens=10)
+    first, other, again = [(await hot.generate(prompt(), seed)).reflection for seed in (1, 2, 1)]
+    assert first == again != other
+
+
+@pytest.mark.parametrize("response", ["smoke " * 660, "🚬" * 4000], ids=["words", "emoji"])
+async def test_the_longest_input_leaves_room_for_the_output(backend, response, monkeypatch):
+    lengths = []
+    monkeypatch.setattr(backend, "complete", lambda ids, _: [(str(lengths.append(ids)), True)])
+    written = await backend.generate(prompt(response, primers=12), 1)
+    assert 700 < lengths[0].shape[1] <= 1024 - 200
+    assert written.truncated == ("🚬" in response)
+
+
+def test_a_typed_special_token_stays_text(backend):
+    assert backend.tokenizer.eos_token_id not in backend.encode(prompt("a <|endoftext|> b"))
+
+
+async def test_running_out_of_tokens_is_unfinished():
+    assert not (await gpt2(output_tokens=2).generate(prompt(), 1)).finished
+
+
+async def test_the_penalty_covers_the_prompt_only_when_asked():
+    async def words_shared(penalize_prompt):
+        model = gpt2(penalize_prompt=penalize_prompt, repetition_penalty=5, output_tokens=12)
+        ids = torch.tensor([model.encode(prompt())])
+        [(text, _)] = model.complete(ids, 1)
+        return set(text.split()) & set(prompt().text.split())
+
+    assert len(await words_shared(True)) < len(await words_shared(False))
+
+
+async def test_sampling_together_gives_what_serving_gives():
+    greedy = gpt2(temperature=0, repetition_penalty=1, output_tokens=12)
+    primers = load_primers()[:2]
+    prompts = [Prompt.of(primers, "Why?", r) for r in ("money", "my kids keep asking me to stop")]
+    alone = [(await greedy.generate(p, 0)).reflection for p in prompts]
+    assert [text for text, _ in complete_together(greedy, prompts, 0)] == alone
+
+
+async def test_a_folder_serves_as_the_model(backend, tmp_path):
+    backend.model.save_pretrained(tmp_path / "mine")
+    backend.tokenizer.save_pretrained(tmp_path / "mine")
+    mine = LocalBackend(Settings(model=str(tmp_path / "mine"), output_tokens=3))
+    assert (await mine.generate(prompt(), 0)).model == "mine@local"
+
+
+def test_a_folder_with_no_model_is_a_clear_error(tmp_path):
+    with pytest.raises(SetupError, match="Cannot load"):
+        LocalBackend(Settings(model=str(tmp_path)))
+
+
+def test_a_missing_gpu_is_a_clear_error():
+    with pytest.raises(SetupError, match="no such GPU"):
+        gpt2(device="cuda:99")

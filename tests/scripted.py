@@ -1,0 +1,104 @@
+"""Scripted models behind the real services, and ways to serve them on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from itertools import cycle
+
+import httpx
+import pytest
+import uvicorn
+
+from reflectory_cli.one_process import join
+from reflectory_generator import app as generator
+from reflectory_generator.primers import load_primers
+from reflectory_rqc import app as rqc
+from reflectory_shared.inner import Generated, Verdict
+from reflectory_shared.settings import Settings
+
+
+class ScriptedBackend:
+    """Says its lines in turn. An exception is raised, and a line ending in ... is cut off."""
+
+    def __init__(self, *lines):
+        self.lines = cycle(lines or ["0.9"])
+        self.prompts = []
+
+    async def generate(self, prompt, seed):
+        self.prompts.append(prompt)
+        line = next(self.lines)
+        if isinstance(line, Exception):
+            raise line
+        finished = not line.endswith("...")
+        return Generated(reflection=line, finished=finished, truncated=False, model="scripted@1")
+
+    async def check(self):
+        pass
+
+
+class ScriptedClassifier:
+    """A reflection's first word is its acceptability."""
+
+    name = "scripted-rqc@1"
+
+    def classify(self, triples):
+        chances = [float(t.reflection.split()[0]) if t.reflection else 0 for t in triples]
+        return [Verdict(acceptability=chance, truncated=False) for chance in chances]
+
+
+def system(backend=None, classifier=None, **settings):
+    return join(
+        Settings(**settings),
+        generator.create_app(backend or ScriptedBackend(), load_primers(), 8),
+        rqc.create_app(classifier or ScriptedClassifier()),
+    )
+
+
+@contextmanager
+def served(app):
+    """Serve an ASGI app from a thread, and give its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running(command, ready_url, **options):
+    """Start a server, and wait until its URL answers 200."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            for _ in range(3000):
+                assert process.poll() is None, f"{command} ended"
+                try:
+                    httpx.get(ready_url).raise_for_status()
+                    break
+                except httpx.HTTPError:
+                    time.sleep(0.3)
+            yield process
+        finally:
+            process.kill()
+
+
+def program(name):
+    """A program that CI installs. Elsewhere, its tests are skipped if it is missing."""
+    path = shutil.which(name)
+    if not path:
+        assert not os.environ.get("CI"), f"{name} is not installed"
+        pytest.skip(f"needs {name} on the PATH")
+    return path
