@@ -39,6 +39,9 @@ class ScriptedBackend:
     async def check(self):
         pass
 
+    async def aclose(self):
+        pass
+
 
 class ScriptedClassifier:
     """A reflection's first word is its acceptability."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, HttpUrl, ValidationError
 
 from reflectory_shared.errors import BackendError, BackendTimeoutError, SetupError, UnavailableError
 from reflectory_shared.problems import error_from, invalid
@@ -24,12 +24,9 @@ class _AnyNumberOfItems(Request):
 
 def base_url(url: str | None) -> httpx.URL:
     try:
-        parsed = httpx.URL(url or os.environ.get("REFLECTORY_URL") or DEFAULT_URL)
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https"):
-        raise SetupError(f"The gateway's URL must look like {DEFAULT_URL}.")
-    return parsed
+        return httpx.URL(str(HttpUrl(url or os.environ.get("REFLECTORY_URL") or DEFAULT_URL)))
+    except ValidationError:
+        raise SetupError(f"The gateway's URL must look like {DEFAULT_URL}.") from None
 
 
 def reflect_body(**fields: Any) -> dict[str, Any]:

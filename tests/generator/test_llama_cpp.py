@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import aclosing
 
 import gguf
 import pytest
@@ -83,9 +84,10 @@ async def test_it_reflects(url, api, primers):
             openai_server="llama.cpp",
         )
     )
-    await backend.check()
     prompt = Prompt.of(load_primers()[:primers], "Why quit?", "i want to save money for a car")
-    written = await backend.generate(prompt, 1)
+    async with aclosing(backend):
+        await backend.check()
+        written = await backend.generate(prompt, 1)
     assert written.finished
     assert written.model.startswith("smol@")
     assert any(word in written.reflection for word in ("money", "car", "sav"))

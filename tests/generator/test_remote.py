@@ -29,7 +29,7 @@ def failure(status, headers=None, message="Bad input: PRIVATE words", **error):
 
 class Server:
     def __init__(self):
-        self.replies, self.bodies, self.keys = [], [], []
+        self.replies, self.bodies, self.keys, self.backends = [], [], [], []
         self.app = FastAPI()
         self.app.add_route("/{path:path}", self.answer, ["GET", "POST"])
 
@@ -45,7 +45,8 @@ class Server:
 
     def backend(self, *replies, **settings):
         self.replies += replies
-        return remote(self.url, **settings)
+        self.backends.append(remote(self.url, **settings))
+        return self.backends[-1]
 
 
 def remote(url, **settings):
@@ -53,10 +54,12 @@ def remote(url, **settings):
 
 
 @pytest.fixture
-def server():
+async def server():
     server = Server()
     with served(server.app) as server.url:
         yield server
+        for backend in server.backends:
+            await backend.aclose()
 
 
 CHAT = {"reasoning_effort": "none"}
@@ -118,6 +121,7 @@ async def test_a_refused_option_is_left_out_from_then_on(server):
     [
         failure(400, message="This model's maximum context length is 512 tokens."),
         failure(400, type="exceed_context_size_error"),
+        failure(400, code="context_length_exceeded"),
     ],
 )
 async def test_an_overflow_is_retried_with_fewer_primers(server, overflow):

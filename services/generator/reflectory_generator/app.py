@@ -1,6 +1,7 @@
 """The generator service: one candidate for each call."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
 
 from fastapi import FastAPI
 
@@ -18,7 +19,12 @@ def load_app(settings: Settings) -> FastAPI:
 
 
 def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) -> FastAPI:
-    app = create_service(backend.check, title="Reflectory generator")
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with aclosing(backend):
+            yield
+
+    app = create_service(backend.check, title="Reflectory generator", lifespan=lifespan)
 
     @app.post("/generate")
     async def generate(request: GenerateRequest) -> Generated:

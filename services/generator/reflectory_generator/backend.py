@@ -14,6 +14,9 @@ class Backend(Protocol):
     async def check(self) -> None:
         """Raise UnavailableError if the model cannot serve."""
 
+    async def aclose(self) -> None:
+        """Release any connections."""
+
 
 def load_backend(settings: Settings) -> Backend:
     """Imports only the back end that is used, since each takes seconds to load."""

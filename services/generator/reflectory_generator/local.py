@@ -50,6 +50,9 @@ class LocalBackend:
     async def check(self) -> None:
         """The model was loaded, and ran once, before the service began to listen."""
 
+    async def aclose(self) -> None:
+        """A local model holds no connection."""
+
     def encode(self, prompt: Prompt) -> list[int]:
         ids: list[int] = self.tokenizer.encode(
             prompt.text, split_special_tokens=True, verbose=False

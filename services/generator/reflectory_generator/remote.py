@@ -72,7 +72,7 @@ class RemoteBackend:
                     self._refused.add(option)
                     continue
                 room = self._estimate(fitted) // 2
-                if not _OVERFLOW.search(error.message) or room < self._estimate(_EMPTY) + MIN_ROOM:
+                if not _overflows(error) or room < self._estimate(_EMPTY) + MIN_ROOM:
                     raise _translate(error) from None
             except openai.OpenAIError as error:
                 raise _translate(error) from None
@@ -84,6 +84,9 @@ class RemoteBackend:
             return  # A key may be allowed to generate and not to list models.
         except openai.OpenAIError as error:
             raise UnavailableError(_translate(error).detail, retry_after=RETRY_AFTER_S) from None
+
+    async def aclose(self) -> None:
+        await self._client.close()
 
     async def _request(self, prompt: Prompt, options: dict[str, Any]) -> Generated:
         api: Any = self._client.chat.completions if self._chat else self._client.completions
@@ -117,6 +120,11 @@ class RemoteBackend:
 _EMPTY = Prompt.of([], "", "")
 
 
+def _overflows(error: openai.APIStatusError) -> bool:
+    """vLLM says so in the message, llama.cpp in the type and OpenAI in the code."""
+    return bool(_OVERFLOW.search(f"{error.message} {error.type} {error.code}"))
+
+
 def _refused_option(error: openai.BadRequestError, sent: dict[str, Any]) -> str | None:
     # Models from before reasoning name that option only in their message.
     name = "reasoning_effort" if "reasoning_effort" in error.message else error.param
@@ -140,7 +148,7 @@ def _translate(error: openai.OpenAIError) -> ReflectoryError:
         hint = " Check REFLECTORY_OPENAI_API_KEY."
     elif status == 404:
         hint = " Check REFLECTORY_MODEL, REFLECTORY_OPENAI_BASE_URL and REFLECTORY_OPENAI_API."
-    elif _OVERFLOW.search(error.message):
+    elif _overflows(error):
         hint = " Its context is too small for the prompt and the output."
     else:
         hint = ""
