@@ -24,6 +24,7 @@ from transformers import (
 
 from reflectory_lab.datasets import Example
 from reflectory_rqc.encoding import encode
+from reflectory_shared.runtime import choose_device, has_bfloat16
 
 BATCH_SIZE = 16
 LEARNING_RATE = 5e-4
@@ -82,10 +83,13 @@ def _run(model: PeftModel, base: str, stage: Stage, folder: Path, seed: int) -> 
         ]
 
     interval = math.ceil(len(stage.train) / BATCH_SIZE / stage.checks)
+    device = choose_device("auto")
     trainer = Trainer(
         model,
         TrainingArguments(
             output_dir=str(folder),
+            use_cpu=device.type == "cpu",
+            bf16=has_bfloat16(device),
             num_train_epochs=1,
             per_device_train_batch_size=BATCH_SIZE,
             learning_rate=LEARNING_RATE,

@@ -22,6 +22,13 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Emulating it is several times slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 @contextmanager
 def loading(name: object) -> Iterator[None]:
     """Report a model that is missing or of the wrong kind as a fault in the setup."""

@@ -17,7 +17,7 @@ from transformers.utils.hub import cached_file, extract_commit_hash
 
 from reflectory_generator.prompt import Prompt, read_completion
 from reflectory_shared.inner import Generated
-from reflectory_shared.runtime import ModelThread, choose_device, loading
+from reflectory_shared.runtime import ModelThread, choose_device, has_bfloat16, loading
 from reflectory_shared.settings import Settings
 
 
@@ -25,13 +25,10 @@ class LocalBackend:
     def __init__(self, settings: Settings) -> None:
         self._profile = profile = settings.generation
         device = choose_device(settings.device)
-        # Checkpoints are often bfloat16, which many processors emulate several times slower.
-        half = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         with loading(profile.model):
             self.tokenizer = AutoTokenizer.from_pretrained(profile.model)
-            self.model: Any = AutoModelForCausalLM.from_pretrained(
-                profile.model, dtype=torch.bfloat16 if half else torch.float32
-            )
+            self.model: Any = AutoModelForCausalLM.from_pretrained(profile.model, dtype=dtype)
         self.model.to(device)
         self.name = _versioned(profile.model)
 
