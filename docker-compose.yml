@@ -30,6 +30,7 @@ services:
       REFLECTORY_GENERATOR_URL: http://generator:8001
       REFLECTORY_RQC_URL: http://rqc:8002
       REFLECTORY_THRESHOLD:
+      REFLECTORY_DEPTH_SCORER:
       REFLECTORY_FALLBACK:
       REFLECTORY_BACKEND_TIMEOUT_S:
     depends_on:
@@ -75,8 +76,15 @@ services:
     build: {context: ., dockerfile: services/rqc/Dockerfile}
     command: [reflectory, serve, rqc, --host, 0.0.0.0, --port, "8002"]
     environment:
+      REFLECTORY_PROFILE: ${REFLECTORY_PROFILE:-default}
+      REFLECTORY_ENTAILMENT:
+      REFLECTORY_MSRP:
       REFLECTORY_RQC_WEIGHTS:
       REFLECTORY_RQC_BASE:
+      REFLECTORY_NLI_WEIGHTS:
+      REFLECTORY_NLI_BASE:
+      REFLECTORY_PAIR_WEIGHTS:
+      REFLECTORY_PAIR_BASE:
       REFLECTORY_DEVICE:
       HF_TOKEN:
     healthcheck:

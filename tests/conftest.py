@@ -49,15 +49,6 @@ def tiny_bert(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
-def classifier():
-    """The shipped weights on the real BERT."""
-    from reflectory_rqc.classifier import Classifier
-    from reflectory_shared.settings import Settings
-
-    return Classifier(Settings())
-
-
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the `reflectory` command here. Gives its exit value, output and error output."""

@@ -44,20 +44,28 @@ class ScriptedBackend:
 
 
 class ScriptedClassifier:
-    """A reflection's first word is its acceptability."""
+    """A reflection's first word is its acceptability, and any fault is `invents`."""
 
-    name = "scripted-rqc@1"
+    def __init__(self):
+        self.models = {"rqc": "scripted-rqc@1"}
 
     def classify(self, triples):
         chances = [float(t.reflection.split()[0]) if t.reflection else 0 for t in triples]
-        return [Verdict(acceptability=chance, truncated=False) for chance in chances]
+        return [Verdict(acceptability=c, fault="invents", truncated=False) for c in chances]
 
 
-def system(backend=None, classifier=None, **settings):
+class ScriptedDepth:
+    name = "scripted-pair@1"
+
+    def depths(self, triples):
+        return [0.78] * len(triples)
+
+
+def system(backend=None, classifier=None, primers=None, **settings):
     return join(
         Settings(**settings),
-        generator.create_app(backend or ScriptedBackend(), load_primers(), 8),
-        rqc.create_app(classifier or ScriptedClassifier()),
+        generator.create_app(backend or ScriptedBackend(), primers or load_primers(), 8),
+        rqc.create_app(classifier or ScriptedClassifier(), ScriptedDepth()),
     )
 
 

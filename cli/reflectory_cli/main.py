@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from reflectory_cli import lab
+from reflectory_cli import evaluate, train
 from reflectory_cli.options import Profile, Url
 from reflectory_shared.errors import ReflectoryError
 
@@ -70,8 +70,8 @@ def reflect(
         typer.echo(f"status: {reply.status}, after {reply.attempts} attempts", err=True)
 
 
-app.add_typer(lab.train, name="train")
-app.add_typer(lab.evaluate, name="evaluate")
+app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def main() -> None:

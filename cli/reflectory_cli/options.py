@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,3 +15,15 @@ Profile = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="default, large, gpt2-xl or openai; or REFLECTORY_PROFILE."),
 ]
+Labels = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="A table of question, response, reflection and label, in place of our own. "
+        "May be repeated.",
+    ),
+]
+Data = Annotated[
+    Path | None, typer.Option(help="A folder that holds the public data, instead of a download.")
+]
+OnlySplit = Annotated[str | None, typer.Option(help="Only rows with this in `split`.")]

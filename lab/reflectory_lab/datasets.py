@@ -1,6 +1,5 @@
-"""Labelled examples from each source, and their splits."""
+"""Labelled reflections, ours or a user's, and their splits."""
 
-import csv
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
@@ -9,24 +8,21 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from reflectory_lab import sources
 from reflectory_shared.errors import SetupError
+from reflectory_shared.inner import Triple
+from reflectory_shared.rubric import FAULTS
 from reflectory_shared.table import Row, read_table
+from reflectory_shared.words import words_of
 
 Split = Literal["train", "validation", "test"]
+Exchange = tuple[str, str]
 
-BUNDLED = Path(str(files("reflectory_lab.data") / "generated.csv"))
-FAULTS = (
-    "contradicts",
-    "off_topic",
-    "invents",
-    "parrots",
-    "generic",
-    "advice",
-    "question",
-    "judges",
-    "malformed",
-)
+GENERATED = Path(str(files("reflectory_lab.data") / "generated.csv"))
+TWINS = GENERATED.with_name("twins.csv")
+HELD_OUT_TWINS = GENERATED.with_name("held-out-twins.csv")
+LEVELS = GENERATED.with_name("levels.csv")
+BEHAVIOUR = GENERATED.with_name("behaviour.csv")
+
 PASSES = ("acceptable", "1", "1.0", "yes", "y", "true", "good", "pass")
 FAILS = ("unacceptable", "0", "0.0", "no", "n", "false", "bad", "fail")
 
@@ -41,12 +37,16 @@ class Example:
     acceptable: bool
     fault: str = ""
 
+    @property
+    def triple(self) -> Triple:
+        return Triple(question=self.question, response=self.response, reflection=self.reflection)
 
-def labelled(paths: Sequence[Path] = ()) -> list[Example]:
-    """Read tables of question (optional), response, reflection and label; by default, our own."""
+
+def labelled(paths: Sequence[Path]) -> list[Example]:
+    """Read tables of question (optional), response, reflection and label."""
     return [
         _example(row)
-        for path in paths or [BUNDLED]
+        for path in paths
         for row in read_table(path, ("response", "reflection", "label"), ("question",))
     ]
 
@@ -64,40 +64,26 @@ def _example(row: Row) -> Example:
     return Example(row["question"], row["response"], row["reflection"], label in PASSES, fault)
 
 
-def part(examples: Iterable[Example], split: Split) -> list[Example]:
-    """Split 80/10/10 by the response's words, so that no client statement is on two sides."""
-    tenths = {"test": (0,), "validation": (1,), "train": range(2, 10)}[split]
+def exchanges(paths: Sequence[Path], split: str | None = None) -> list[Exchange]:
+    """Read tables of question (optional) and response, or only their rows of one `split`."""
+    required = ("response", "split") if split else ("response",)
     return [
-        example
-        for example in examples
-        if _digest(" ".join(re.findall(r"\w+", example.response.casefold()))) % 10 in tenths
+        (row["question"], row["response"])
+        for path in paths
+        for row in read_table(path, required, ("question",))
+        if row["response"] and row["split"].casefold() == (split or "").casefold()
     ]
 
 
-def pair_training_split(folder: Path | None) -> list[Example]:
-    """PAIR's replies: three reflections and five non-reflections for each statement."""
-    with sources.PAIR.fetch(folder).open(encoding="utf-8", newline="") as file:
-        return [
-            Example("", statement.strip(), reply.strip(), acceptable=position < 3)
-            for statement, *replies, _topic in csv.reader(file)
-            if _digest(statement.strip()) % 5 != 0
-            for position, reply in enumerate(replies)
-            if reply.strip()
-        ]
+def part(examples: Iterable[Example], split: Split) -> list[Example]:
+    return [example for example in examples if split_of(example.response) == split]
 
 
-def msrp(folder: Path | None) -> tuple[list[Example], list[Example]]:
-    """MSRP's training part as training and validation pairs; a paraphrase counts as acceptable."""
-    with sources.MSRP.fetch(folder).open(encoding="utf-8-sig", newline="") as file:
-        examples = [
-            Example("", row["#1 String"], row["#2 String"], row["Quality"] == "1")
-            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        ]
-    return (
-        [example for example in examples if _digest(example.response) % 5 != 0],
-        [example for example in examples if _digest(example.response) % 5 == 0],
-    )
+def split_of(response: str) -> Split:
+    """80/10/10 by the response's words, so that no client statement is on two sides."""
+    tenth = digest(" ".join(words_of(response))) % 10
+    return "test" if tenth == 0 else "validation" if tenth == 1 else "train"
 
 
-def _digest(text: str) -> int:
+def digest(text: str) -> int:
     return int(hashlib.sha256(text.encode()).hexdigest(), 16)

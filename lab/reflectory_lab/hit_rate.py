@@ -8,16 +8,15 @@ from pydantic import BaseModel
 from rich.progress import track
 
 from reflectory import AsyncClient, ReflectReply
-from reflectory_lab.datasets import Example, labelled
-from reflectory_lab.metrics import agreement, rate
+from reflectory_lab import datasets
+from reflectory_lab.datasets import Example, Exchange, labelled
+from reflectory_lab.filter_evaluation import agreement
+from reflectory_lab.metrics import rate
 from reflectory_lab.sheets import as_text, write_sheet
 from reflectory_shared.errors import SetupError
-from reflectory_shared.table import read_table
 
 REPLIES = "replies.jsonl"
 SHEET = "sheet.csv"
-
-Exchange = tuple[str, str]
 
 
 class Trial(BaseModel):
@@ -28,12 +27,7 @@ class Trial(BaseModel):
 
 def choose(path: Path, split: str | None, rows: int, min_words: int) -> list[Exchange]:
     """A fixed random sample of a table's exchanges. A larger one begins with the smaller."""
-    required = ("response", "split") if split else ("response",)
-    exchanges = [
-        (row["question"], row["response"])
-        for row in read_table(path, required, ("question",))
-        if row["split"].casefold() == (split or "").casefold()
-    ]
+    exchanges = datasets.exchanges([path], split)
     random.Random(0).shuffle(exchanges)
     chosen = [exchange for exchange in exchanges if len(exchange[1].split()) >= min_words][:rows]
     if not chosen:
@@ -83,7 +77,9 @@ def measure(folder: Path, min_words: int) -> dict[str, str]:
     first = [label(t, t.reply.candidates[0].reflection) for t in trials]
     sent = [label(t, t.reply.reflection).acceptable for t in trials if t.reply.status == "accepted"]
     fallbacks = len(trials) - len(sent)
-    filter_figures = agreement(first, [t.reply.candidates[0].score for t in trials])
+    filter_figures = agreement(
+        [(example, t.reply.candidates[0].score) for example, t in zip(first, trials, strict=True)]
+    )
     return {
         "Hit rate without the filter": rate([example.acceptable for example in first]),
         "Hit rate with the filter": rate(sent + [False] * fallbacks),

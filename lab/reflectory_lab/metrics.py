@@ -1,12 +1,15 @@
-"""How well the filter agrees with labels."""
+"""Figures with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from scipy.stats import bootstrap
 
-from reflectory_lab.datasets import FAULTS, Example
 from reflectory_shared.summary import summarize
-from reflectory_shared.wire import Score
+
+T = TypeVar("T")
+
+RESAMPLES = 500
 
 
 def rate(hits: Sequence[bool]) -> str:
@@ -18,22 +21,22 @@ def rate(hits: Sequence[bool]) -> str:
     return f"{summary.estimated_hit_rate:.2f} ({low:.2f} to {high:.2f}), {sum(hits)}/{len(hits)}"
 
 
-def agreement(examples: Sequence[Example], scores: Sequence[Score]) -> dict[str, str]:
-    """Sensitivity is the share of good reflections passed; specificity, of bad ones rejected."""
-    good = [example.acceptable for example in examples]
-    passed = [score.acceptable for score in scores]
-    judged = list(zip(examples, passed, strict=True))
-    matrix = confusion_matrix(good, passed, labels=[True, False])
-    figures = {
-        "Accuracy": rate([example.acceptable == verdict for example, verdict in judged]),
-        "Sensitivity": rate([verdict for example, verdict in judged if example.acceptable]),
-        "Specificity": rate([not verdict for example, verdict in judged if not example.acceptable]),
-        "Good: passed, rejected": f"{matrix[0, 0]}, {matrix[0, 1]}",
-        "Bad: passed, rejected": f"{matrix[1, 0]}, {matrix[1, 1]}",
-    }
-    if len(set(good)) == 2:
-        figures["AUC"] = f"{roc_auc_score(good, [score.acceptability for score in scores]):.2f}"
-    for fault in FAULTS:
-        if caught := [not verdict for example, verdict in judged if example.fault == fault]:
-            figures[f"Caught: {fault}"] = rate(caught)
-    return figures
+def estimate(statistic: Callable[[Sequence[T]], float], units: Sequence[T]) -> str:
+    """A statistic with its 95% bootstrap interval. Rows that belong together are one unit."""
+    if len(units) < 2:
+        return f"{statistic(units):.2f}"
+    low, high = bootstrap(
+        (range(len(units)),),
+        lambda drawn: statistic([units[int(at)] for at in drawn]),
+        n_resamples=RESAMPLES,
+        method="percentile",
+        rng=0,
+    ).confidence_interval
+    return f"{statistic(units):.2f} ({low:.2f} to {high:.2f})"
+
+
+def grouped(rows: Sequence[T], key: Callable[[T], object]) -> list[list[T]]:
+    groups: dict[object, list[T]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return list(groups.values())

@@ -3,68 +3,88 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from reflectory_lab.training import BATCH_SIZE, LEARNING_RATE, LORA_RANK
+from reflectory_lab.training import LEARNING_RATE, LORA_RANK
 
-_MSRP_TERMS = """\
-**Non-commercial use only.** These weights were trained on MSRP, whose licence forbids commercial
-use of the corpus and of works derived from it. For weights that are free of those terms, run
-`reflectory train rqc --no-msrp --out FOLDER` and set `REFLECTORY_RQC_WEIGHTS=FOLDER`."""
-_OTHER_TERMS = "MSRP was not used, so its non-commercial terms do not apply."
+Source = tuple[str, str]  # What it is, and its terms.
+Uses = Sequence[tuple[Source, str]]
+
+MSRP = "Microsoft Research Paraphrase Corpus (MSRP; Dolan and Brockett)", "non-commercial"
+PAIR = "PAIR (Min et al.), by two MI experts and crowd workers", "its repository is Apache-2.0"
+ANNOMI = "AnnoMI (Wu et al.), demonstration dialogues coded by experts", "none stated"
+LABELLED = "Reflectory's model-labelled generator output and model-written twins", "Apache-2.0"
+WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0"
 
 _CARD = """\
-# Reflection quality classifier (RQC)
+# {title}
 
-A LoRA adapter and a two-class head for `{base}`. It reads a counselor's question
-and a client's response, then a reflection, and gives the probability that the reflection is fit
-to say in motivational interviewing. `reflectory train rqc` made it, and `reflectory evaluate rqc`
-measures it.
+A LoRA adapter and a head for `{base}`, whose own licence applies too.
+
+{purpose}
 
 ## Terms
 
 {terms}
 
-The base model's own licence applies too (Apache-2.0 for bert-base-uncased).
-
 ## Training
 
-| Data, in order | Use | Terms |
+| Data | Use | Terms |
 |---|---|---|
 {rows}
 
-Rank {rank}, cross-entropy, AdamW at {rate:g} with warm-up and linear decay, batches of {batch}.
-Labelled rows are split 80/10/10 by client response, and the checkpoint with the best validation
-AUC is kept.
+Rank {rank}, AdamW at {rate:g} with warm-up and linear decay. Splits are by client statement or
+dialogue, and the checkpoint that does best on validation data is kept.
 
 ## Limits
 
-English only. It passes some wrong reflections and rejects some good ones; Reflectory's
-docs/evaluation.md gives the rates for the shipped weights. Its probability is not calibrated. It
-does not detect a crisis, and it is not a medical device.
+{limits}
+Reflectory's docs/evaluation.md gives the figures for the shipped weights. English only. It does
+not detect a crisis, and it is not a medical device.
 """
+_FILTER = """\
+It reads a counselor's question and a client's response, then a reflection. It gives the
+probability that the reflection is fit to say in motivational interviewing, and that of each of
+nine faults. Labelled reflections train it with cross-entropy, and their validation split
+calibrates it. `reflectory train rqc` or `reflectory train nli` makes one."""
+_MSRP_TERMS = """\
+**Non-commercial use only.** These weights were trained on MSRP, whose licence forbids commercial
+use of the corpus and of works derived from it. `REFLECTORY_MSRP=false` serves weights that are
+free of those terms, and `reflectory train rqc --no-msrp` trains such weights."""
+_DEPTH = """\
+It reads what a client said, then a counselor's reply, and gives 0 for a non-reflection, 0.5 for a
+simple reflection and 1 for a complex one, after PAIR (Min et al.).
+It was trained with {loss}."""
+_ANNOMI_TERMS = """\
+AnnoMI went into these weights, and its authors state no terms for it.
+`reflectory train pair --no-annomi` trains weights without it. MSRP was not used."""
 
 
-def model_card(
-    base: str, labels: Sequence[Path], count: int, epochs: int, *, msrp: bool, pair_rows: int
-) -> str:
-    rows = []
-    if msrp:
-        source = "Microsoft Research Paraphrase Corpus (MSRP; Dolan and Brockett)"
-        rows.append((source, "four fifths of its training part, once", "non-commercial"))
-    use = f"{count:,} rows, {epochs} times"
-    if labels:
-        rows.append((", ".join(path.name for path in labels), use, "its owner's"))
-    else:
-        source = "Reflectory's generator on model-written inputs, model-labelled"
-        rows.append((source, use, "Apache-2.0"))
-    if pair_rows:
-        source = "PAIR's training split (Min et al.), by two MI experts and crowd workers"
-        use = f"{pair_rows:,} rows, once, mixed with the above"
-        rows.append((source, use, "its repository is Apache-2.0"))
-    return _CARD.format(
+def own_files(paths: Sequence[Path]) -> Source:
+    return ", ".join(path.name for path in paths), "its owner's"
+
+
+def for_filter(base: str, uses: Uses) -> str:
+    free = "MSRP was not used, so its non-commercial terms do not apply."
+    return _card(
+        uses,
+        title="Reflection quality classifier",
         base=base,
-        terms=_MSRP_TERMS if msrp else _OTHER_TERMS,
-        rows="\n".join(f"| {' | '.join(row)} |" for row in rows),
-        rank=LORA_RANK,
-        rate=LEARNING_RATE,
-        batch=BATCH_SIZE,
+        purpose=_FILTER,
+        terms=_MSRP_TERMS if MSRP in dict(uses) else free,
+        limits="It passes some wrong reflections and rejects some good ones.",
     )
+
+
+def for_depth(base: str, loss: str, uses: Uses) -> str:
+    return _card(
+        uses,
+        title="Reflection depth scorer",
+        base=base,
+        purpose=_DEPTH.format(loss=loss),
+        terms=_ANNOMI_TERMS if ANNOMI in dict(uses) else "Neither AnnoMI nor MSRP was used.",
+        limits="It is no filter: a reflection can be deep and wrong.",
+    )
+
+
+def _card(uses: Uses, **parts: str) -> str:
+    rows = "\n".join(f"| {name} | {use} | {terms} |" for (name, terms), use in uses)
+    return _CARD.format(rows=rows, rank=LORA_RANK, rate=LEARNING_RATE, **parts)

@@ -11,22 +11,24 @@ from rich.progress import track
 from reflectory_generator.local import LocalBackend
 from reflectory_generator.primers import load_primers
 from reflectory_generator.prompt import Prompt
+from reflectory_lab.datasets import Exchange, exchanges
 from reflectory_shared.errors import SetupError
 from reflectory_shared.settings import Settings
-from reflectory_shared.table import read_table
 
 BATCH_SIZE = 24
 COLUMNS = ("question", "response", "reflection", "label", "generator", "temperature")
 
 
-def sample(settings: Settings, inputs: Sequence[Path], out: Path, seed: int) -> None:
+def sample(settings: Settings, inputs: Sequence[Exchange], out: Path, seed: int) -> None:
     """Add one row to `out` for each input that it lacks, so that a stopped run goes on."""
-    profile = settings.generation
+    profile = settings.chosen_profile
     if profile.backend != "local":
         raise SetupError("Sampling needs a local model. Choose another profile.")
-    done = set(_exchanges([out])) if out.exists() else set()
+    if not inputs:
+        raise SetupError("No input row has a response, and the split that was asked for.")
+    done = set(exchanges([out])) if out.exists() else set()
     # Like lengths share a batch, which wastes the least padding.
-    waiting = sorted(set(_exchanges(inputs)) - done, key=lambda pair: (len("".join(pair)), pair))
+    waiting = sorted(set(inputs) - done, key=lambda pair: (len("".join(pair)), pair))
     primers, backend = load_primers(settings.primer_file), LocalBackend(settings)
     with out.open("a", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -62,12 +64,3 @@ def complete_together(
         return backend.complete(
             torch.tensor(ids), seed, attention_mask=torch.tensor(mask, device=device), cache=cache
         )
-
-
-def _exchanges(paths: Sequence[Path]) -> list[tuple[str, str]]:
-    return [
-        (row["question"], row["response"])
-        for path in paths
-        for row in read_table(path, ("response",), ("question",))
-        if row["response"]
-    ]

@@ -55,3 +55,8 @@ PAIR = Source(
     f"{GITHUB}/MichiganNLP/dynaopt/9eba2158853cc1539129ca68dcf3a53d9c763515/topic_clean_umich.csv",
     "d7657d76a0199a68eb7281fe46c436f8b4e2bcd1ffbdac8d73fe65122521640c",
 )
+ANNOMI = Source(
+    "annomi/AnnoMI-full.csv",
+    f"{GITHUB}/uccollab/AnnoMI/42936645ec3857a9c84ab296a36a3c34b779ef49/AnnoMI-full.csv",
+    "3b60fec5e9d83cbb18ade0e412fb9afaef3b81724748a5d715f844bdd7432c9f",
+)

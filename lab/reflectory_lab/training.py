@@ -1,18 +1,18 @@
-"""Fine-tune a LoRA adapter on BERT in stages, each of which resumes where it stopped."""
+"""Fine-tune a LoRA adapter on an encoder in stages, each of which resumes where it stopped."""
 
 import hashlib
+import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import torch
 from peft import LoraConfig, PeftModel, get_peft_model
-from sklearn.metrics import accuracy_score, roc_auc_score
 from transformers import (
-    AutoModelForSequenceClassification,
     AutoTokenizer,
-    DataCollatorWithPadding,
     EvalPrediction,
     Trainer,
     TrainerCallback,
@@ -22,115 +22,158 @@ from transformers import (
     set_seed,
 )
 
-from reflectory_lab.datasets import Example
+from reflectory_rqc.encoder import LABELS_FILE, load_base
 from reflectory_rqc.encoding import encode
-from reflectory_shared.runtime import choose_device, has_bfloat16
+from reflectory_shared.inner import Triple
+from reflectory_shared.runtime import choose_device, has_bfloat16, loading
 
 BATCH_SIZE = 16
 LEARNING_RATE = 5e-4
 LORA_RANK = 8
-CHECKPOINT_STEPS = 25
+CHECKPOINT_STEPS = 50
 MAX_TOKENS = 256
+
+Batch = list[tuple[Triple, int]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """The options that every `train` command has. `data` holds the public corpora."""
+
+    out: Path
+    base: str
+    data: Path | None
+    epochs: int
+    checkpoints: Path
+    seed: int
+
+
+@dataclass(frozen=True)
+class Objective:
+    """What a head's outputs mean. Both functions take logits and targets."""
+
+    name: str
+    labels: Sequence[str]
+    loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = field(repr=False)
+    merit: Callable[[torch.Tensor, torch.Tensor], float] = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Stage:
-    """One shuffled pass over `train`. Of `checks` validations, the best by AUC is kept."""
+    """One shuffled pass over `train`. Of `checks` validations, the best by merit is kept."""
 
     name: str
-    train: Sequence[Example]
-    validation: Sequence[Example]
+    train: Sequence[Batch]
+    validation: Sequence[Batch]
     checks: int
 
 
-def fine_tune(base: str, stages: Sequence[Stage], checkpoints: Path, seed: int) -> PeftModel:
-    """Run the stages in order, each from the adapter that the one before it left."""
-    set_seed(seed)
-    model = get_peft_model(
-        AutoModelForSequenceClassification.from_pretrained(base, num_labels=2),
-        LoraConfig(
-            task_type="SEQ_CLS",
-            r=LORA_RANK,
-            lora_alpha=2 * LORA_RANK,
-            target_modules=["query", "key", "value", "dense"],
-        ),
+def in_batches(rows: Batch, rng: random.Random) -> list[Batch]:
+    """Rows of about one length share a batch, which wastes the least padding."""
+    ordered = sorted(
+        rows, key=lambda row: len("".join(row[0].model_dump().values())) * rng.uniform(0.9, 1.1)
     )
-    assert isinstance(model, PeftModel)
-    for count, stage in enumerate(stages, start=1):
+    return [ordered[start : start + BATCH_SIZE] for start in range(0, len(rows), BATCH_SIZE)]
+
+
+class Tuner:
+    def __init__(self, run: Run, objective: Objective) -> None:
+        run.out.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
+        set_seed(run.seed)
+        self._run, self._objective = run, objective
+        self._recipe = repr((run.base, objective, run.seed, LEARNING_RATE, LORA_RANK))
+        with loading(run.base):
+            self._tokenizer = AutoTokenizer.from_pretrained(run.base)
+            pretrained = load_base(run.base, len(objective.labels))
+        adapter = LoraConfig(
+            task_type="SEQ_CLS", r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear"
+        )
+        model = get_peft_model(pretrained, adapter)
+        assert isinstance(model, PeftModel)
+        self.model = model
+
+    def train(self, stage: Stage) -> None:
         # A folder is named for all that leads up to it, so other data never resumes from it.
-        recipe = repr((base, seed, BATCH_SIZE, LEARNING_RATE, LORA_RANK, stages[:count]))
-        folder = checkpoints / f"{stage.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
+        self._recipe = hashlib.sha256(f"{self._recipe} {stage!r}".encode()).hexdigest()
+        folder = self._run.checkpoints / f"{stage.name}-{self._recipe[:10]}"
         if (folder / "done").exists():
             print(f"{stage.name}: already trained")
-            model.load_adapter(str(folder / "best"), "default", is_trainable=True)
-        else:
-            _run(model, base, stage, folder, seed)
-            model.save_pretrained(str(folder / "best"))
-            (folder / "done").touch()
-    return model
+            self.model.load_adapter(str(folder / "best"), "default", is_trainable=True)
+            return
+        resume = _last_whole_checkpoint(folder)
+        print(f"{stage.name}: {len(stage.train)} steps", f"from {resume.name}" if resume else "")
+        self._trainer(stage, folder).train(resume_from_checkpoint=str(resume) if resume else None)
+        self.model.save_pretrained(str(folder / "best"))
+        (folder / "done").touch()
 
+    def predict(self, batches: Sequence[Batch]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Logits and targets."""
+        self.model.eval()
+        inputs = [self._collate([batch]).to(self.model.device) for batch in batches]
+        targets = torch.cat([features.pop("labels") for features in inputs])
+        with torch.no_grad():
+            return torch.cat([self.model(**each).logits for each in inputs]).cpu(), targets.cpu()
 
-def _run(model: PeftModel, base: str, stage: Stage, folder: Path, seed: int) -> None:
-    tokenizer = AutoTokenizer.from_pretrained(base)
+    def save(self, card: str) -> None:
+        out = self._run.out
+        self.model.half().save_pretrained(str(out))
+        (out / LABELS_FILE).write_text(json.dumps(self._objective.labels) + "\n", encoding="utf-8")
+        (out / "README.md").write_text(card, encoding="utf-8")
 
-    def features(examples: Sequence[Example]) -> list[dict[str, Any]]:
-        return [
-            {
-                **encode(tokenizer, e.question, e.response, e.reflection, MAX_TOKENS).features,
-                "labels": int(e.acceptable),
-            }
-            for e in examples
-        ]
+    def _collate(self, batches: list[Batch]) -> Any:
+        [batch] = batches
+        return self._tokenizer.pad(
+            [
+                {**encode(self._tokenizer, triple, MAX_TOKENS).features, "labels": target}
+                for triple, target in batch
+            ],
+            return_tensors="pt",
+        )
 
-    interval = math.ceil(len(stage.train) / BATCH_SIZE / stage.checks)
-    device = choose_device("auto")
-    trainer = Trainer(
-        model,
-        TrainingArguments(
-            output_dir=str(folder),
-            use_cpu=device.type == "cpu",
-            bf16=has_bfloat16(device),
-            num_train_epochs=1,
-            per_device_train_batch_size=BATCH_SIZE,
-            learning_rate=LEARNING_RATE,
-            warmup_steps=0.06,
-            weight_decay=0.01,
-            train_sampling_strategy="group_by_length",
-            eval_strategy="steps",
-            eval_steps=interval,
-            save_steps=interval,
-            save_total_limit=3,
-            load_best_model_at_end=True,
-            metric_for_best_model="auc",
-            logging_steps=CHECKPOINT_STEPS,
-            dataloader_pin_memory=False,
-            disable_tqdm=False,
-            seed=seed,
-        ),
-        DataCollatorWithPadding(tokenizer),
-        features(stage.train),
-        features(stage.validation),
-        compute_metrics=_metrics,
-        callbacks=[_CheckpointOften()],
-    )
-    resume = _last_whole_checkpoint(folder)
-    print(f"{stage.name}: {len(stage.train)} examples", f"from {resume.name}" if resume else "")
-    trainer.train(resume_from_checkpoint=str(resume) if resume else None)
+    def _trainer(self, stage: Stage, folder: Path) -> Trainer:
+        def merit(seen: EvalPrediction) -> dict[str, float]:
+            logits, targets = torch.tensor(seen.predictions), torch.tensor(seen.label_ids)
+            return {"merit": self._objective.merit(logits, targets)}
+
+        device = choose_device("auto")
+        interval = math.ceil(len(stage.train) / stage.checks)
+        return Trainer(
+            self.model,
+            TrainingArguments(
+                output_dir=str(folder),
+                use_cpu=device.type == "cpu",
+                bf16=has_bfloat16(device),
+                num_train_epochs=1,
+                per_device_train_batch_size=1,  # Each item is a whole batch.
+                per_device_eval_batch_size=1,
+                remove_unused_columns=False,
+                learning_rate=LEARNING_RATE,
+                warmup_steps=0.06,
+                weight_decay=0.01,
+                eval_strategy="steps",
+                eval_steps=interval,
+                save_steps=interval,
+                save_total_limit=3,
+                load_best_model_at_end=True,
+                metric_for_best_model="merit",
+                logging_steps=CHECKPOINT_STEPS,
+                dataloader_pin_memory=False,
+                disable_tqdm=False,
+                seed=self._run.seed,
+            ),
+            self._collate,
+            stage.train,
+            stage.validation,
+            compute_loss_func=lambda out, y, **_: self._objective.loss(out.logits.float(), y),
+            compute_metrics=merit,
+            callbacks=[_CheckpointOften()],
+        )
 
 
 def _last_whole_checkpoint(folder: Path) -> Path | None:
     """The state file is written last, so a checkpoint that a kill cut short has none."""
     whole = (state.parent for state in folder.glob("checkpoint-*/trainer_state.json"))
     return max(whole, key=lambda path: int(path.name.removeprefix("checkpoint-")), default=None)
-
-
-def _metrics(prediction: EvalPrediction) -> dict[str, float]:
-    logits: Any = prediction.predictions
-    margin = logits[:, 1] - logits[:, 0]
-    return {
-        "auc": roc_auc_score(prediction.label_ids, margin),
-        "accuracy": accuracy_score(prediction.label_ids, margin >= 0),
-    }
 
 
 class _CheckpointOften(TrainerCallback):

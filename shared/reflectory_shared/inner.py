@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from reflectory_shared.rubric import Fault
 from reflectory_shared.wire import Exchange, Request
 
 
@@ -13,6 +14,7 @@ class GenerateRequest(Exchange):
 class Generated(BaseModel):
     reflection: str
     finished: bool  # False if the model refused, or ran out of room before the end of its line.
+    copied: bool = False  # From a primer.
     truncated: bool
     model: str
 
@@ -25,13 +27,22 @@ class Triple(Request):
 
 class ClassifyRequest(Request):
     triples: list[Triple]
+    depth: bool
 
 
 class Verdict(BaseModel):
     acceptability: float
+    fault: Fault  # The likeliest one, if it is not acceptable.
+    depth: float | None = None
     truncated: bool
 
 
 class Classified(BaseModel):
     verdicts: list[Verdict]
+    models: dict[str, str]
+
+
+class Judged(BaseModel):
+    depth: float | None  # None if the model named no level.
+    truncated: bool
     model: str

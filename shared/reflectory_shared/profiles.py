@@ -1,4 +1,4 @@
-"""Profiles: a language model, and the way to prompt and sample it."""
+"""Profiles: a language model, the way to prompt and sample it, and the filter that checks it."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -20,6 +20,7 @@ class Profile:
     penalize_prompt: bool
     output_tokens: int
     context_tokens: int
+    entailment: bool = True
 
 
 _DEFAULT = Profile(
@@ -49,6 +50,7 @@ PROFILES = {
         penalize_prompt=False,
         output_tokens=200,
         context_tokens=1024,
+        entailment=False,
     ),
     "openai": Profile(
         backend="openai",

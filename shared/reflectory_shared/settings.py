@@ -42,15 +42,22 @@ class Settings(BaseSettings):
     openai_api: Literal["chat", "completion"] = "chat"
     openai_server: OpenAIServer | None = None
 
-    # The classifier.
+    # The scorers.
+    entailment: bool | None = None
+    msrp: bool = True
     rqc_weights: Path | None = None
     rqc_base: str | None = None
+    nli_weights: Path | None = None
+    nli_base: str | None = None
+    pair_weights: Path | None = None
+    pair_base: str | None = None
 
-    # Both local models.
+    # All local models.
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
 
     # The gateway.
     threshold: float = Field(default=0.5, gt=0, le=1)
+    depth_scorer: Literal["pair", "judge"] = "pair"
     fallback: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = (
         "Thank you for telling me that."
     )
@@ -66,7 +73,7 @@ class Settings(BaseSettings):
         return name
 
     @property
-    def generation(self) -> Profile:
+    def chosen_profile(self) -> Profile:
         """The chosen profile, with the operator's overrides."""
         overrides = self.model_dump(include={f.name for f in fields(Profile)}, exclude_none=True)
         return replace(PROFILES[self.profile], **overrides)

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
+from reflectory_shared.rubric import Fault, Level
+
 MAX_PRIMERS = 12
 MAX_ATTEMPTS = 5
 MAX_ITEMS = 1000
@@ -73,10 +75,16 @@ class ScoreRequest(Request):
 
 
 class Score(Reply):
-    """The filter's verdict on one reflection."""
+    """The filter's verdict on one reflection, and its depth."""
 
     acceptable: bool = Field(description="Whether acceptability reaches the threshold.")
     acceptability: float = Field(description="The probability that it is fit to say.")
+    depth: float | None = Field(
+        description="0 for a non-reflection, 0.5 for a simple one and 1 for a complex one. "
+        "Null only if the in-context judge is in use and names no level."
+    )
+    level: Level | str | None = Field(description="The band of `depth`.")
+    reasons: list[Fault | str] = Field(description="Why it is not acceptable. Empty if it is.")
     truncated: bool = Field(description="Whether text was cut to fit a model.")
 
 

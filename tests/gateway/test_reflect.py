@@ -1,6 +1,7 @@
 import pytest
 from fastapi.testclient import TestClient
 
+from reflectory_generator.primers import Primer
 from tests.scripted import ScriptedBackend, system
 
 
@@ -13,7 +14,14 @@ def reflect(backend, settings=None, **fields):
 
 
 def score(acceptability):
-    return {"acceptable": acceptability >= 0.5, "acceptability": acceptability, "truncated": False}
+    return {
+        "acceptable": acceptability >= 0.5,
+        "acceptability": acceptability,
+        "depth": 0.78,
+        "level": "complex",
+        "reasons": [] if acceptability >= 0.5 else ["invents"],
+        "truncated": False,
+    }
 
 
 def test_the_first_candidate_to_pass_goes_out_and_nothing_more_is_generated():
@@ -29,7 +37,7 @@ def test_the_first_candidate_to_pass_goes_out_and_nothing_more_is_generated():
         ],
         "seed": 7,
         "threshold": 0.5,
-        "models": {"generator": "scripted@1", "rqc": "scripted-rqc@1"},
+        "models": {"generator": "scripted@1", "rqc": "scripted-rqc@1", "pair": "scripted-pair@1"},
     }
     assert len(backend.prompts) == 2
 
@@ -52,6 +60,14 @@ def test_when_none_passes(fields, expected):
 def test_a_cut_off_or_blank_candidate_is_a_failed_attempt():
     reply = reflect(ScriptedBackend("0.99 and ...", "", "0.6"))
     assert [c["score"]["acceptability"] for c in reply["candidates"]] == [0, 0, 0.6]
+    assert [c["score"]["reasons"] for c in reply["candidates"]] == [["malformed"]] * 2 + [[]]
+
+
+def test_a_copied_primer_is_rejected_whatever_the_models_say():
+    primer = Primer("", "it costs a lot", "0.9 The money that goes on it has begun to bother you.")
+    backend = ScriptedBackend("0.9 the money that goes on it has begun to bother you", "0.6")
+    copied, _ = reflect(backend, {"primers": [primer]})["candidates"]
+    assert (copied["score"]["acceptability"], copied["score"]["reasons"]) == (0, ["off_topic"])
 
 
 def test_the_threshold_is_a_setting():

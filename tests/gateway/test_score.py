@@ -11,10 +11,19 @@ def post():
 
 def test_a_bare_triple_is_a_list_of_one(post):
     assert post({"response": "tired", "reflection": "0.96"}).json() == {
-        "results": [{"acceptable": True, "acceptability": 0.96, "truncated": False}],
+        "results": [
+            {
+                "acceptable": True,
+                "acceptability": 0.96,
+                "depth": 0.78,
+                "level": "complex",
+                "reasons": [],
+                "truncated": False,
+            }
+        ],
         "summary": {"count": 1, "estimated_hit_rate": 1.0, "ci95": [0.2065, 1.0]},
         "threshold": 0.5,
-        "models": {"rqc": "scripted-rqc@1"},
+        "models": {"rqc": "scripted-rqc@1", "pair": "scripted-pair@1"},
     }
 
 

@@ -70,6 +70,7 @@ async def test_the_penalty_covers_the_prompt_only_when_asked():
 
 async def test_sampling_together_gives_what_serving_gives():
     greedy = gpt2(temperature=0, repetition_penalty=1, output_tokens=12)
+    greedy.model.float()  # In bfloat16, padding can tip a near tie.
     primers = load_primers()[:2]
     prompts = [Prompt.of(primers, "Why?", r) for r in ("money", "my kids keep asking me to stop")]
     alone = [(await greedy.generate(p, 0)).reflection for p in prompts]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reflectory_generator.primers import Primer
-from reflectory_generator.prompt import Prompt, read_completion
+from reflectory_generator.prompt import REFLECT, Prompt, read_completion
 from reflectory_shared.errors import SetupError
 
 PRIMERS = [Primer(f"Q{n}?", f"a{n}", f"R{n}.") for n in range(3)]
@@ -54,7 +54,7 @@ def test_whole_primers_go_first():
 def test_then_the_oldest_text():
     room = size(Prompt.of([], "", "newest words"))
     fitted = Prompt.of(PRIMERS, "Why?", "older and newest words").fit(size, room)
-    assert fitted == Prompt((), "", "newest words", truncated=True)
+    assert fitted == Prompt((), "", "newest words", REFLECT, truncated=True)
 
 
 @given(st.text(max_size=80), st.text("ab ", max_size=200), st.integers(35, 300))

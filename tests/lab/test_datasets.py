@@ -6,12 +6,25 @@ import pytest
 from reflectory_lab import datasets, sources
 from reflectory_lab.datasets import Example
 from reflectory_shared.errors import SetupError
+from reflectory_shared.rubric import FAULTS
+from reflectory_shared.words import words_of
 
 
 def test_the_bundled_data_is_large_and_every_miss_has_its_code():
-    examples = datasets.labelled()
-    assert len(examples) >= 1200
+    examples = datasets.labelled([datasets.GENERATED, datasets.TWINS])
+    assert len({example.triple.model_dump_json() for example in examples}) == len(examples) >= 5000
+    assert len({example.response for example in examples}) >= 1200
     assert all(example.acceptable != bool(example.fault) for example in examples)
+    assert {example.fault for example in examples} == {"", *FAULTS}
+
+
+def test_held_out_statements_are_in_no_training_file_unless_they_are_a_word_or_two():
+    def statements(*paths):
+        said = (tuple(words_of(response)) for _, response in datasets.exchanges(paths))
+        return {words for words in said if len(words) > 2}
+
+    trained = statements(datasets.GENERATED, datasets.TWINS, datasets.LEVELS)
+    assert not trained & statements(datasets.HELD_OUT_TWINS, datasets.BEHAVIOUR)
 
 
 def test_a_response_is_in_one_split_however_it_is_typed():
@@ -39,17 +52,6 @@ def test_a_bad_row_names_its_line(tmp_path, row):
     path.write_text(f"response,reflection,label\na,b,yes\n{row}\n")
     with pytest.raises(SetupError, match="line 3"):
         datasets.labelled([path])
-
-
-def test_pairs_test_statements_are_left_out(tmp_path):
-    statements = [f"statement {n}" for n in range(40)]
-    path = tmp_path / sources.PAIR.name
-    path.parent.mkdir()
-    path.write_text("".join(f" {s} ,c1,c2,s,n1,,n3,n4,n5,topic\n" for s in statements))
-    examples = datasets.pair_training_split(tmp_path)
-    kept = [s for s in statements if int(hashlib.sha256(s.encode()).hexdigest(), 16) % 5]
-    assert [e.response for e in examples[::7]] == kept != statements
-    assert [e.acceptable for e in examples[:7]] == [True] * 3 + [False] * 4
 
 
 def test_a_download_is_checked_and_cached(tmp_path, monkeypatch):

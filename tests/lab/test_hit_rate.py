@@ -3,9 +3,6 @@ import re
 
 import pytest
 
-from reflectory_lab.datasets import Example
-from reflectory_lab.metrics import agreement
-from reflectory_shared.wire import Score
 from tests.scripted import ScriptedBackend, served, system
 
 
@@ -61,22 +58,3 @@ def test_a_resumed_run_keeps_its_labels_and_a_fallback_is_a_miss(collect, cli, t
 def test_a_folder_of_other_rows_is_refused(collect):
     collect()
     assert "other rows" in collect("--split", "test")[0]
-
-
-def test_agreement_figures():
-    labels_and_chances = [(True, 0.9), (True, 0.8), (True, 0.3), (False, 0.6), (False, 0.1)]
-    figures = agreement(
-        [Example("", "a", "b", good) for good, _ in labels_and_chances],
-        [
-            Score(acceptable=p > 0.5, acceptability=p, truncated=False)
-            for _, p in labels_and_chances
-        ],
-    )
-    assert figures == {
-        "Accuracy": "0.60 (0.23 to 0.88), 3/5",
-        "Sensitivity": "0.67 (0.21 to 0.94), 2/3",
-        "Specificity": "0.50 (0.09 to 0.91), 1/2",
-        "Good: passed, rejected": "2, 1",
-        "Bad: passed, rejected": "1, 1",
-        "AUC": "0.83",
-    }

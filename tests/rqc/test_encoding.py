@@ -2,6 +2,11 @@ import pytest
 from transformers import AutoTokenizer
 
 from reflectory_rqc.encoding import encode
+from reflectory_shared.inner import Triple
+
+
+def triple(question, response, reflection):
+    return Triple(question=question, response=response, reflection=reflection)
 
 
 @pytest.fixture(scope="module")
@@ -11,7 +16,7 @@ def tokenizer(tiny_bert):
 
 def test_it_is_berts_own_sentence_pair(tokenizer):
     expected = tokenizer("Why?\ncost", "Money matters.")
-    encoded = encode(tokenizer, "Why?", "cost", "Money matters.", 512)
+    encoded = encode(tokenizer, triple("Why?", "cost", "Money matters."), 512)
     assert encoded.features == {name: expected[name] for name in ("input_ids", "token_type_ids")}
 
 
@@ -26,11 +31,16 @@ def test_it_is_berts_own_sentence_pair(tokenizer):
     ],
 )
 def test_the_oldest_context_goes_before_any_of_the_reflection(tokenizer, limit, text, cuts):
-    encoded = encode(tokenizer, "a b", "c d", "x y z", limit)
-    assert tokenizer.convert_ids_to_tokens(encoded.input_ids) == text.split()
+    encoded = encode(tokenizer, triple("a b", "c d", "x y z"), limit)
+    assert tokenizer.convert_ids_to_tokens(encoded.features["input_ids"]) == text.split()
     assert (encoded.context_cut, encoded.reflection_cut) == cuts
 
 
 def test_a_typed_separator_stays_text(tokenizer):
-    encoded = encode(tokenizer, "", "a [SEP] b", "c [SEP]", 512)
-    assert encoded.input_ids.count(tokenizer.sep_token_id) == 2
+    encoded = encode(tokenizer, triple("", "a [SEP] b", "c [SEP]"), 512)
+    assert encoded.features["input_ids"].count(tokenizer.sep_token_id) == 2
+
+
+def test_curly_apostrophes_and_odd_spacing_read_as_plain_ones(tokenizer):
+    typed, plain = triple("", "a\n\n b", "it\u2019s  so"), triple("", "a b", "it's so")
+    assert encode(tokenizer, typed, 512) == encode(tokenizer, plain, 512)

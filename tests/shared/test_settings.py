@@ -8,7 +8,7 @@ from reflectory_shared.settings import Settings, load_settings
 
 def test_one_variable_picks_the_papers_system(monkeypatch):
     monkeypatch.setenv("REFLECTORY_PROFILE", "gpt2-xl")
-    p = load_settings().generation
+    p = load_settings().chosen_profile
     assert (p.model, p.primers) == ("openai-community/gpt2-xl", 8)
     assert (p.temperature, p.top_k, p.top_p, p.repetition_penalty) == (0.1, 100, 0.8, 1.3)
     assert (p.output_tokens, p.context_tokens) == (200, 1024)
@@ -18,7 +18,7 @@ def test_a_flag_beats_a_variable_which_beats_the_profile(monkeypatch):
     monkeypatch.setenv("REFLECTORY_PROFILE", "large")
     monkeypatch.setenv("REFLECTORY_PRIMERS", "0")
     monkeypatch.setenv("REFLECTORY_TOP_P", "")
-    p = load_settings(profile="openai").generation
+    p = load_settings(profile="openai").chosen_profile
     assert (p.backend, p.primers, p.temperature, p.top_p) == ("openai", 0, 0.4, 1.0)
 
 

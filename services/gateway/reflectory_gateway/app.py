@@ -66,6 +66,6 @@ def create_app(settings: Settings, generator: httpx.AsyncClient, rqc: httpx.Asyn
     @app.post("/score", tags=["Reflections"], responses=ERRORS)
     async def score(request: ScoreBody) -> ScoreReply:
         """Score reflections that were written elsewhere."""
-        return await scoring.score(request.items, upstream, settings.threshold)
+        return await scoring.score(request.items, upstream, settings)
 
     return app

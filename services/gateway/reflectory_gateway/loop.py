@@ -3,9 +3,10 @@
 import random
 import secrets
 
-from reflectory_gateway.scoring import to_score
+from reflectory_gateway.scoring import classify, to_score
 from reflectory_gateway.upstream import Upstream
-from reflectory_shared.inner import GenerateRequest, Triple, Verdict
+from reflectory_shared.inner import GenerateRequest, Triple
+from reflectory_shared.rubric import Fault
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest
 
@@ -39,16 +40,14 @@ async def _attempt(
     written = await upstream.generate(
         GenerateRequest(**exchange, primers=request.primers, seed=seed)
     )
-    classified = await upstream.classify([Triple(**exchange, reflection=written.reflection)])
-    [judged] = classified.verdicts
-    verdict = Verdict(
-        acceptability=judged.acceptability if written.finished else 0.0,
-        truncated=judged.truncated or written.truncated,
-    )
-    candidate = Candidate(
-        reflection=written.reflection, score=to_score(verdict, settings.threshold)
-    )
-    return candidate, {"generator": written.model, "rqc": classified.model}
+    triple = Triple(**exchange, reflection=written.reflection)
+    classified = await classify([triple], upstream, settings)
+    [verdict] = classified.verdicts
+    verdict.truncated |= written.truncated
+    seen: dict[Fault, bool] = {"malformed": not written.finished, "off_topic": written.copied}
+    score = to_score(triple, verdict, settings.threshold, [f for f in seen if seen[f]])
+    models = {"generator": written.model, **classified.models}
+    return Candidate(reflection=written.reflection, score=score), models
 
 
 def _choose(candidates: list[Candidate], on_reject: OnReject) -> tuple[str, Candidate | None]:

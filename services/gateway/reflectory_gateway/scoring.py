@@ -1,29 +1,57 @@
-"""From the classifier's probabilities to scores."""
+"""From the rules and the models' verdicts to scores."""
 
+from collections.abc import Sequence
+
+from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.upstream import Upstream
-from reflectory_shared.inner import Triple, Verdict
+from reflectory_shared.inner import Classified, Triple, Verdict
+from reflectory_shared.rubric import Fault, level_of
+from reflectory_shared.settings import Settings
 from reflectory_shared.summary import summarize
 from reflectory_shared.wire import Item, Result, Score, ScoreReply
 
 
-def to_score(verdict: Verdict, threshold: float) -> Score:
-    acceptability = round(verdict.acceptability, 4)
+def to_score(
+    triple: Triple, verdict: Verdict, threshold: float, known: Sequence[Fault] = ()
+) -> Score:
+    """A fault that is `known` already, or that a rule finds, overrules the models."""
+    certain = list(dict.fromkeys([*known, *broken_rules(triple.response, triple.reflection)]))
+    acceptability = 0.0 if certain else round(verdict.acceptability, 4)
+    acceptable = acceptability >= threshold
+    depth = None if verdict.depth is None else round(verdict.depth, 4)
     return Score(
-        acceptable=acceptability >= threshold,
+        acceptable=acceptable,
         acceptability=acceptability,
+        depth=depth,
+        level=None if depth is None else level_of(depth),
+        reasons=[] if acceptable else [*(certain or [verdict.fault])],
         truncated=verdict.truncated,
     )
 
 
-async def score(items: list[Item], upstream: Upstream, threshold: float) -> ScoreReply:
-    classified = await upstream.classify([Triple(**i.model_dump(exclude={"id"})) for i in items])
+async def classify(triples: list[Triple], upstream: Upstream, settings: Settings) -> Classified:
+    """The filter's verdicts, with a depth from the scorer that the operator chose."""
+    by_judge = settings.depth_scorer == "judge"
+    classified = await upstream.classify(triples, depth=not by_judge)
+    if by_judge:
+        for triple, verdict in zip(triples, classified.verdicts, strict=True):
+            judged = await upstream.judge(triple)
+            verdict.depth = judged.depth
+            verdict.truncated |= judged.truncated
+            classified.models["judge"] = judged.model
+    return classified
+
+
+async def score(items: list[Item], upstream: Upstream, settings: Settings) -> ScoreReply:
+    triples = [Triple(**item.model_dump(exclude={"id"})) for item in items]
+    classified = await classify(triples, upstream, settings)
     results = [
-        Result(id=item.id, **to_score(verdict, threshold).model_dump())
-        for item, verdict in zip(items, classified.verdicts, strict=True)
+        Result(id=item.id, **to_score(triple, verdict, settings.threshold).model_dump())
+        for item, triple, verdict in zip(items, triples, classified.verdicts, strict=True)
     ]
     return ScoreReply(
         results=results,
         summary=summarize([result.acceptable for result in results]),
-        threshold=threshold,
-        models={"rqc": classified.model},
+        threshold=settings.threshold,
+        models=classified.models,
     )

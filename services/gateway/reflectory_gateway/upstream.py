@@ -12,7 +12,14 @@ from reflectory_shared.errors import (
     ReflectoryError,
     UnavailableError,
 )
-from reflectory_shared.inner import Classified, ClassifyRequest, Generated, GenerateRequest, Triple
+from reflectory_shared.inner import (
+    Classified,
+    ClassifyRequest,
+    Generated,
+    GenerateRequest,
+    Judged,
+    Triple,
+)
 from reflectory_shared.problems import error_from
 
 T = TypeVar("T", bound=BaseModel)
@@ -32,9 +39,12 @@ class Upstream:
     async def generate(self, request: GenerateRequest) -> Generated:
         return await self._post("generator", "/generate", request, Generated, self._timeout_s)
 
-    async def classify(self, triples: list[Triple]) -> Classified:
+    async def judge(self, triple: Triple) -> Judged:
+        return await self._post("generator", "/judge", triple, Judged, self._timeout_s)
+
+    async def classify(self, triples: list[Triple], *, depth: bool) -> Classified:
         deadline = self._timeout_s + SECONDS_PER_ITEM * (len(triples) - 1)
-        request = ClassifyRequest(triples=triples)
+        request = ClassifyRequest(triples=triples, depth=depth)
         return await self._post("rqc", "/classify", request, Classified, deadline)
 
     async def check(self) -> None:

@@ -1,4 +1,4 @@
-"""The generator service: one candidate for each call."""
+"""The generator service: one candidate, or one answer of the judge, for each call."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -6,16 +6,17 @@ from contextlib import aclosing, asynccontextmanager
 from fastapi import FastAPI
 
 from reflectory_generator.backend import Backend, load_backend
-from reflectory_generator.primers import Primer, draw, load_primers
+from reflectory_generator.judge import judge
+from reflectory_generator.primers import Primer, draw, is_copy, load_primers
 from reflectory_generator.prompt import Prompt
-from reflectory_shared.inner import Generated, GenerateRequest
+from reflectory_shared.inner import Generated, GenerateRequest, Judged, Triple
 from reflectory_shared.service import create_service
 from reflectory_shared.settings import Settings
 
 
 def load_app(settings: Settings) -> FastAPI:
     primers = load_primers(settings.primer_file)  # A bad file fails before a model downloads.
-    return create_app(load_backend(settings), primers, settings.generation.primers)
+    return create_app(load_backend(settings), primers, settings.chosen_profile.primers)
 
 
 def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) -> FastAPI:
@@ -31,6 +32,12 @@ def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) 
         count = default_count if request.primers is None else request.primers
         drawn = draw(primers, count, request.response, request.seed)
         prompt = Prompt.of(drawn, request.question, request.response)
-        return await backend.generate(prompt, request.seed)
+        written = await backend.generate(prompt, request.seed)
+        written.copied = is_copy(written.reflection, drawn)
+        return written
+
+    @app.post("/judge")
+    async def grade(triple: Triple) -> Judged:
+        return await judge(backend, triple)
 
     return app

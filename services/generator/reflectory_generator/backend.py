@@ -20,7 +20,7 @@ class Backend(Protocol):
 
 def load_backend(settings: Settings) -> Backend:
     """Imports only the back end that is used, since each takes seconds to load."""
-    if settings.generation.backend == "openai":
+    if settings.chosen_profile.backend == "openai":
         from reflectory_generator.remote import RemoteBackend
 
         return RemoteBackend(settings)

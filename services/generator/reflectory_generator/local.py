@@ -23,7 +23,7 @@ from reflectory_shared.settings import Settings
 
 class LocalBackend:
     def __init__(self, settings: Settings) -> None:
-        self._profile = profile = settings.generation
+        self._profile = profile = settings.chosen_profile
         device = choose_device(settings.device)
         dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         with loading(profile.model):
@@ -80,7 +80,10 @@ class LocalBackend:
 
     def _generate(self, prompt: Prompt, seed: int) -> Generated:
         prompt = self._fit(prompt)
-        [(reflection, finished)] = self.complete(torch.tensor([self.encode(prompt)]), seed)
+        greedy = {"do_sample": False} if prompt.task.grading else {}
+        [(reflection, finished)] = self.complete(
+            torch.tensor([self.encode(prompt)]), seed, **greedy
+        )
         return Generated(
             reflection=reflection, finished=finished, truncated=prompt.truncated, model=self.name
         )

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from reflectory_shared.errors import SetupError
 from reflectory_shared.table import read_table
+from reflectory_shared.words import likeness, words_of
 
 BUILT_IN = Path(__file__).with_name("primers.csv")
+COPY_LIKENESS = 0.8
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ def load_primers(path: Path | None = None) -> list[Primer]:
 
 def draw(primers: Sequence[Primer], count: int, response: str, seed: int) -> list[Primer]:
     """Up to `count` primers at random. A response is never among its own primers."""
-    words = response.casefold().split()
-    others = [primer for primer in primers if primer.response.casefold().split() != words]
+    words = words_of(response)
+    others = [primer for primer in primers if words_of(primer.response) != words]
     return random.Random(seed).sample(others, min(count, len(others)))
+
+
+def is_copy(reflection: str, primers: Sequence[Primer]) -> bool:
+    """Whether the model gave back a primer's reflection, which answers another client."""
+    words = words_of(reflection)
+    return any(likeness(words, words_of(p.reflection)) >= COPY_LIKENESS for p in primers)

@@ -1,10 +1,12 @@
-"""The RQC service: an acceptability for each triple."""
+"""The RQC service: the filter's verdict and a depth for each triple."""
 
 from functools import partial
 
 from fastapi import FastAPI
 
-from reflectory_rqc.classifier import Classifier, batches
+from reflectory_rqc.depth import DepthScorer
+from reflectory_rqc.encoder import batches
+from reflectory_rqc.filter import Filter
 from reflectory_shared.inner import Classified, ClassifyRequest, Verdict
 from reflectory_shared.runtime import ModelThread
 from reflectory_shared.service import create_service
@@ -12,12 +14,12 @@ from reflectory_shared.settings import Settings
 
 
 def load_app(settings: Settings) -> FastAPI:
-    return create_app(Classifier(settings))
+    return create_app(Filter(settings), DepthScorer(settings))
 
 
-def create_app(classifier: Classifier) -> FastAPI:
+def create_app(quality: Filter, pair: DepthScorer) -> FastAPI:
     async def check() -> None:
-        """The model was loaded, and ran once, before the service began to listen."""
+        """The models were loaded, and ran once, before the service began to listen."""
 
     app = create_service(check, title="Reflectory RQC")
     thread = ModelThread()
@@ -27,8 +29,16 @@ def create_app(classifier: Classifier) -> FastAPI:
         verdicts: dict[int, Verdict] = {}
         # One batch is queued at a time, so a long list does not hold up a live reflection.
         for batch in batches(request.triples):
-            work = partial(classifier.classify, [request.triples[at] for at in batch])
-            verdicts.update(zip(batch, await thread.run(work), strict=True))
-        return Classified(verdicts=[verdicts[at] for at in sorted(verdicts)], model=classifier.name)
+            triples = [request.triples[at] for at in batch]
+            judged = await thread.run(partial(quality.classify, triples))
+            if request.depth:
+                depths = await thread.run(partial(pair.depths, triples))
+                for verdict, depth in zip(judged, depths, strict=True):
+                    verdict.depth = depth
+            verdicts.update(zip(batch, judged, strict=True))
+        return Classified(
+            verdicts=[verdicts[at] for at in sorted(verdicts)],
+            models=quality.models | ({"pair": pair.name} if request.depth else {}),
+        )
 
     return app

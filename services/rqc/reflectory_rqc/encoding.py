@@ -1,8 +1,10 @@
-"""Turn a triple into BERT's sentence pair, the same way for training and for serving."""
+"""Turn a triple into an encoder's sentence pair, the same way for training and for serving."""
 
 from dataclasses import dataclass
 
 from transformers import PreTrainedTokenizerBase
+
+from reflectory_shared.inner import Triple
 
 SPECIAL_TOKENS = 3  # [CLS] context [SEP] reflection [SEP]
 
@@ -11,22 +13,16 @@ SPECIAL_TOKENS = 3  # [CLS] context [SEP] reflection [SEP]
 class Encoded:
     """One model input, and what was lost to make it fit."""
 
-    input_ids: list[int]
-    token_type_ids: list[int]
+    features: dict[str, list[int]]
     context_cut: bool
     reflection_cut: bool
 
-    @property
-    def features(self) -> dict[str, list[int]]:
-        return {"input_ids": self.input_ids, "token_type_ids": self.token_type_ids}
 
-
-def encode(
-    tokenizer: PreTrainedTokenizerBase, question: str, response: str, reflection: str, limit: int
-) -> Encoded:
+def encode(tokenizer: PreTrainedTokenizerBase, triple: Triple, limit: int) -> Encoded:
     """Fit within `limit` tokens: the context loses its oldest text before the reflection any."""
+    texts = f"{triple.question} {triple.response}", triple.reflection
     context, said = tokenizer(
-        [f"{question}\n{response}", reflection],
+        [" ".join(text.replace("\u2019", "'").split()) for text in texts],
         add_special_tokens=False,
         split_special_tokens=True,  # A typed "[SEP]" is text.
         verbose=False,
@@ -35,9 +31,7 @@ def encode(
     dropped = max(0, len(context) + len(said) - room)
     first = [tokenizer.cls_token_id, *context[dropped:], tokenizer.sep_token_id]
     second = [*said[:room], tokenizer.sep_token_id]
-    return Encoded(
-        input_ids=first + second,
-        token_type_ids=[0] * len(first) + [1] * len(second),
-        context_cut=dropped > 0,
-        reflection_cut=len(said) > room,
-    )
+    features = {"input_ids": first + second}
+    if "token_type_ids" in tokenizer.model_input_names:
+        features["token_type_ids"] = [0] * len(first) + [1] * len(second)
+    return Encoded(features, context_cut=dropped > 0, reflection_cut=len(said) > room)

@@ -12,7 +12,8 @@ from reflectory_lab import sources, training
 def train(cli, tiny_bert, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "LEARNING_RATE", 0.01)
     monkeypatch.setattr(training, "CHECKPOINT_STEPS", 5)
-    rows = (f"r{n};yes yes;acceptable\nr{n};no no?;question\n" for n in range(100))
+    monkeypatch.setattr(training, "BATCH_SIZE", 8)
+    rows = (f"r{n};yes yes;acceptable\nr{n};no no;judges\n" for n in range(100))
     (tmp_path / "mine.csv").write_text("Response;Reflection;Label\n" + "".join(rows))
     for source, text in (
         (sources.PAIR, "".join(f"s{n},yes,yes,yes,no,no,no,no,no,t\n" for n in range(5))),
@@ -39,9 +40,10 @@ def test_a_researchers_file_trains_weights_that_serve(train, cli, tmp_path, monk
     assert train("mine", "--no-msrp")[0] == 0
     assert "MSRP was not used" in (tmp_path / "mine/README.md").read_text()
     monkeypatch.setenv("REFLECTORY_RQC_WEIGHTS", str(tmp_path / "mine"))
+    monkeypatch.setenv("REFLECTORY_ENTAILMENT", "false")
     _, out, _ = cli("evaluate", "rqc", "--labels", tmp_path / "mine.csv")
     assert re.search(r"Accuracy +1\.00", out)
-    assert re.search(r"Caught: question +1\.00", out)
+    assert re.search(r"Caught, with the right reason +1\.00", out)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(train, tmp_path, monkeypatch):

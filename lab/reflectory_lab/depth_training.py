@@ -1,0 +1,113 @@
+"""The recipes of the shipped PAIR scorer, and of the paper's six systems."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import torch
+from scipy.stats import pearsonr
+from torch.nn import functional
+
+from reflectory_lab import corpora, model_card
+from reflectory_lab.corpora import Statement
+from reflectory_lab.training import Batch, Objective, Run, Stage, Tuner, in_batches
+from reflectory_rqc.depth import LABELS, depth_of
+from reflectory_shared.rubric import LEVELS
+
+# Targets: the three levels, then a reflection that was written for another statement.
+NR, SR, CR, OTHER_SR, OTHER_CR = range(5)
+MARGIN = 0.5
+GAP = ((CR, SR, MARGIN), (SR, NR, MARGIN), (CR, NR, 2 * MARGIN))
+PROMPT_AWARE = ((CR, OTHER_CR, 2 * MARGIN), (SR, OTHER_SR, MARGIN))
+
+
+def margin_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Each hinge is a mean over all such pairs, so one batch holds every tuple of a statement."""
+    depths = depth_of(logits)
+    hinges = (
+        (margin - depths[targets == high, None] + depths[targets == low]).relu()
+        for high, low, margin in (*GAP, *PROMPT_AWARE)
+    )
+    return sum((hinge.mean() for hinge in hinges if hinge.numel()), 0 * depths.sum())
+
+
+def _levels(targets: torch.Tensor) -> torch.Tensor:
+    return targets.where(targets <= CR, NR)
+
+
+def _classifier_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    return functional.cross_entropy(logits, _levels(targets))
+
+
+def _regressor_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    return functional.mse_loss(depth_of(logits), _levels(targets) / 2)
+
+
+def _anchored_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Margins only order the replies. Cross-entropy holds each level inside its band."""
+    anchor = functional.binary_cross_entropy_with_logits(logits[:, 0], _levels(targets) / 2)
+    return margin_loss(logits, targets) + anchor
+
+
+def _pearson(logits: torch.Tensor, targets: torch.Tensor) -> float:
+    return float(pearsonr(depth_of(logits), _levels(targets)).statistic)
+
+
+SHIPPED = Objective("anchored", LABELS, _anchored_loss, _pearson)
+BASELINES = (
+    Objective("classifier", LEVELS, _classifier_loss, _pearson),
+    Objective("regressor", LABELS, _regressor_loss, _pearson),
+    Objective("pair", LABELS, margin_loss, _pearson),
+)
+
+
+def train_pair(run: Run, *, annomi: bool) -> None:
+    rng, data, epochs = random.Random(run.seed), run.data, run.epochs
+    public, ours = corpora.pair(data, "train"), corpora.written("train")
+    validation = _tuples(corpora.pair(data, "validation"), rng)
+    validation += _tuples(corpora.written("validation"), rng)
+    train = [batch for _ in range(epochs) for batch in _tuples(public, rng)]
+    train += _tuples(ours, rng) + _tuples(ours, rng)
+    uses = [
+        (model_card.PAIR, f"{len(public)} statements, {epochs} times"),
+        (model_card.WRITTEN_LEVELS, f"{len(ours)} statements, twice"),
+    ]
+    if annomi:
+        spoken = [(u.triple, LEVELS.index(u.level)) for u in corpora.annomi(data, "train")]
+        train += in_batches(spoken, rng)
+        uses.append((model_card.ANNOMI, f"{len(spoken):,} counselor turns, once"))
+    tuner = Tuner(run, SHIPPED)
+    tuner.train(Stage("depth", train, validation, epochs))
+    tuner.save(model_card.for_depth(run.base, "both margin losses and cross-entropy", uses))
+
+
+def train_baselines(run: Run) -> None:
+    """Six folders in `out`: each objective without and with mismatches, for the same steps."""
+    statements, validation = corpora.pair(run.data, "train"), corpora.pair(run.data, "validation")
+    uses = [(model_card.PAIR, f"{len(statements)} statements, {run.epochs} times")]
+    for objective, mismatches in product(BASELINES, (False, True)):
+        name = objective.name + ("" if mismatches else "-no-mismatches")
+        tuples = partial(_tuples, rng=random.Random(run.seed), mismatches=mismatches)
+        train = [batch for _ in range(run.epochs) for batch in tuples(statements)]
+        tuner = Tuner(replace(run, out=run.out / name), objective)
+        tuner.train(Stage(name, train, tuples(validation), 1))
+        tuner.save(model_card.for_depth(run.base, f"the recipe of the baseline {name}", uses))
+
+
+def _tuples(
+    statements: Sequence[Statement], rng: random.Random, mismatches: bool = True
+) -> list[Batch]:
+    """A batch for each statement: its reflections, and three of its non-reflections at most."""
+    batches = []
+    for statement in statements:
+        wrong = rng.sample(statement.non_reflections, min(3, len(statement.non_reflections)))
+        replies = {CR: statement.complex, SR: statement.simple, NR: wrong}
+        if mismatches:
+            first, second = rng.choices([s for s in statements if s is not statement], k=2)
+            replies |= {OTHER_CR: [rng.choice(first.complex)], OTHER_SR: second.simple}
+        batches.append(
+            [(statement.answered(reply), kind) for kind in replies for reply in replies[kind]]
+        )
+    return batches

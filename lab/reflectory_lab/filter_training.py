@@ -1,0 +1,113 @@
+"""The recipe for both of the filter's models: MSRP if asked, then reflections, then calibration."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from scipy.optimize import minimize
+from sklearn.metrics import roc_auc_score
+
+from reflectory_lab import corpora, datasets, model_card
+from reflectory_lab.datasets import Example
+from reflectory_lab.training import Batch, Objective, Run, Stage, Tuner, in_batches
+from reflectory_rqc.filter import LABELS, log_odds
+from reflectory_shared.errors import SetupError
+
+ANY_FAULT = len(LABELS)
+UNTIDY_SHARE = 0.15
+
+
+def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy, in which a miss with no code is right under every fault."""
+    chances = logits.log_softmax(dim=1)
+    any_fault = chances[:, 1:].logsumexp(dim=1, keepdim=True)
+    return torch.nn.functional.nll_loss(torch.cat([chances, any_fault], dim=1), targets)
+
+
+def _auc(logits: torch.Tensor, targets: torch.Tensor) -> float:
+    return float(roc_auc_score(targets == 0, log_odds(logits)))
+
+
+OBJECTIVE = Objective("filter", LABELS, _loss, _auc)
+
+
+def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) -> None:
+    """Train on `labels`, or on the bundled ones if there are none. The test tenth is never read."""
+    train = datasets.part(
+        datasets.labelled(labels or [datasets.GENERATED, datasets.TWINS]), "train"
+    )
+    # Twins are easier than real output, so they have no say in the checkpoint or the calibration.
+    validation = datasets.part(datasets.labelled(labels or [datasets.GENERATED]), "validation")
+    for name, part in (("training", train), ("validation", validation)):
+        if len({example.acceptable for example in part}) < 2:
+            raise SetupError(
+                f"The {name} split ({len(part)} rows) needs both acceptable and unacceptable "
+                "reflections. Label more responses: a tenth go to validation."
+            )
+
+    stages, uses, seed, epochs = [], [], run.seed, run.epochs
+    if msrp:
+        stages.append(Stage("msrp", *(_batches(part, seed) for part in corpora.msrp(run.data)), 1))
+        uses.append((model_card.MSRP, "four fifths of its training part, once"))
+    if epochs:
+        rng = random.Random(seed)
+        rows = [_untidy(e) if rng.random() < UNTIDY_SHARE else e for e in train * epochs]
+        source = model_card.own_files(labels) if labels else model_card.LABELLED
+        uses.append((source, f"{len(train):,} rows, {epochs} times"))
+        if pair:  # Its long rows are seen once, shuffled among every pass over the labelled ones.
+            rows += _from_pair(run.data)
+            uses.append((model_card.PAIR, "its training split, once, mixed with the above"))
+        stages.append(
+            Stage("reflections", _batches(rows, seed), _batches(validation, seed), epochs)
+        )
+
+    tuner = Tuner(run, OBJECTIVE)
+    for stage in stages:
+        tuner.train(stage)
+    if epochs:
+        _calibrate(tuner, stages[-1].validation)
+    tuner.save(model_card.for_filter(run.base, uses))
+
+
+def _calibrate(tuner: Tuner, validation: Sequence[Batch]) -> None:
+    """Fit a temperature and an offset, and fold them into the head: serving needs neither."""
+    logits, targets = tuner.predict(validation)
+    # Platt's softened targets keep the fit finite where a small set is separated perfectly.
+    good = targets == 0
+    softened = torch.where(good, 1 - 1 / (good.sum() + 2), 1 / ((~good).sum() + 2)).double()
+
+    def loss(fit: Sequence[float]) -> float:
+        odds = log_odds(logits.double() * fit[0]) + fit[1]
+        return float(torch.nn.functional.binary_cross_entropy_with_logits(odds, softened))
+
+    scale, offset = minimize(loss, [1, 0], bounds=[(0.05, 20), (None, None)]).x
+    print(f"Calibrated: scale {scale:.2f}, offset {offset:.2f}")
+    head = [module for module in tuner.model.modules() if isinstance(module, torch.nn.Linear)][-1]
+    with torch.no_grad():
+        head.weight *= scale
+        head.bias *= scale
+        head.bias[0] += offset
+
+
+def _batches(examples: Sequence[Example], seed: int) -> list[Batch]:
+    def target(example: Example) -> int:
+        if example.fault:
+            return LABELS.index(example.fault)
+        return 0 if example.acceptable else ANY_FAULT
+
+    return in_batches([(e.triple, target(e)) for e in examples], random.Random(seed))
+
+
+def _untidy(example: Example) -> Example:
+    """As people type, so that a missing capital or full stop does not come to mean a fault."""
+    return replace(example, reflection=example.reflection.lower().rstrip(".").replace("'", ""))
+
+
+def _from_pair(data: Path | None) -> list[Example]:
+    return [
+        Example("", statement.text, reply, acceptable=reply not in statement.non_reflections)
+        for statement in corpora.pair(data, "train", "validation")
+        for reply in (*statement.complex, *statement.simple, *statement.non_reflections)
+    ]

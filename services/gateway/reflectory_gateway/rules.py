@@ -1,0 +1,47 @@
+"""Faults that need no model. Each rule fires only where it is sure, and leaves the rest."""
+
+import re
+
+from reflectory_shared.rubric import Fault
+from reflectory_shared.words import likeness, words_of
+
+PARROT_WORDS = 4
+PARROT_LIKENESS = 0.7
+
+_DANGLING = re.compile(r"([,;:(]|\b(a|an|the|and|but|or|because|your|their|than))$")
+_ASKS = re.compile(r"\?[\s!)]*$")
+_OPENER = re.compile(
+    r"^(so |and |well |ok |okay )*((it )?(sounds|seems) (like|as if|as though|that) "
+    r"|(what )?(i hear|im hearing) (you saying )?(is )?(that )?|youre saying (that )?)?"
+)
+_SECOND_PERSON = {
+    "i": "you",
+    "me": "you",
+    "my": "your",
+    "mine": "yours",
+    "myself": "yourself",
+    "am": "are",
+    "was": "were",
+    "im": "you are",
+    "youre": "you are",
+    "ive": "you have",
+    "youve": "you have",
+    "id": "youd",
+    "ill": "youll",
+}
+
+
+def broken_rules(response: str, reflection: str) -> list[Fault]:
+    said, echoed = _turned(response), _turned(reflection)
+    rules: dict[Fault, object] = {
+        "malformed": not words_of(reflection) or _DANGLING.search(reflection),
+        "question": _ASKS.search(reflection),
+        "parrots": len(said) >= PARROT_WORDS and likeness(said, echoed) >= PARROT_LIKENESS,
+    }
+    return [fault for fault, broken in rules.items() if broken]
+
+
+def _turned(text: str) -> list[str]:
+    """The words after any opener, as they would be said back to the speaker."""
+    words = _OPENER.sub("", " ".join(words_of(text))).split()
+    return " ".join(_SECOND_PERSON.get(word, word) for word in words).split()

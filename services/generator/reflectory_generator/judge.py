@@ -1,0 +1,35 @@
+"""The in-context judge: the language model is shown three levels, and names a reply's depth."""
+
+import re
+
+from reflectory_generator.backend import Backend
+from reflectory_generator.primers import Primer
+from reflectory_generator.prompt import Prompt, Task
+from reflectory_shared.inner import Judged, Triple
+
+JUDGE = Task(
+    instruction=(
+        "Score a counselor's reply in motivational interviewing. A complex reflection (1.0) adds "
+        "a feeling or meaning that the client did not put into words. A simple reflection (0.5) "
+        "says back what the client said. A non-reflection (0.0) advises, asks, informs or talks "
+        "of something else. Answer with 1.0, 0.5 or 0.0 alone."
+    ),
+    labels=("Client", "Counselor", "Score"),
+    grading=True,
+)
+_CLIENT = "I keep meaning to cut down on wine, but it's how I unwind."
+EXAMPLES = (
+    Primer(_CLIENT, "You plan to drink less, though wine helps you relax.", "0.5"),
+    Primer(_CLIENT, "You should try a bath or a walk in the evening.", "0.0"),
+    Primer(_CLIENT, "You're torn, and afraid of losing your one moment of peace.", "1.0"),
+)
+_ANSWER = re.compile(r"(?<![\d.])(1(\.0+)?|0?\.50*|0(\.0+)?)(?!\.?\d)")
+
+
+async def judge(backend: Backend, triple: Triple) -> Judged:
+    prompt = Prompt.of(EXAMPLES, triple.response, triple.reflection, JUDGE)
+    written = await backend.generate(prompt, 0)
+    answer = _ANSWER.search(written.reflection)
+    return Judged(
+        depth=float(answer[0]) if answer else None, truncated=written.truncated, model=written.model
+    )

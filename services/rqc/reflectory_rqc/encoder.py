@@ -1,0 +1,87 @@
+"""A pretrained encoder with one of our adapters and heads, loaded from a folder of weights."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftConfig, PeftModel
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from reflectory_rqc.encoding import encode
+from reflectory_shared.errors import SetupError
+from reflectory_shared.inner import Triple
+from reflectory_shared.runtime import choose_device, loading
+
+ADAPTER_FILE = "adapter_model.safetensors"
+LABELS_FILE = "labels.json"
+MAX_TOKENS = 512
+BATCH_CHARACTERS = 4000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """For each triple of a batch: its logits, and whether it was cut to fit."""
+
+    logits: torch.Tensor
+    context_cut: torch.Tensor
+    reflection_cut: torch.Tensor
+
+
+class Encoder:
+    def __init__(
+        self, weights: Path, base: str | None, device: str, heads: Sequence[Sequence[str]]
+    ) -> None:
+        """`heads` are the lists of labels that the caller can make sense of."""
+        if not (weights / ADAPTER_FILE).is_file():
+            raise SetupError(f"{weights} holds no {ADAPTER_FILE}. `reflectory train` makes one.")
+        place = choose_device(device)
+        with loading(weights):
+            labels = json.loads((weights / LABELS_FILE).read_text(encoding="utf-8"))
+            trained_on = PeftConfig.from_pretrained(str(weights)).base_model_name_or_path
+        if labels not in map(list, heads):
+            raise SetupError(f"{weights} holds the weights of another kind of scorer.")
+        base = base or str(trained_on)
+        with loading(base):
+            self._tokenizer = AutoTokenizer.from_pretrained(base)
+            model = load_base(base, len(labels))
+        with loading(weights):
+            adapted: Any = PeftModel.from_pretrained(model, str(weights), torch_device="cpu")
+        self._model = adapted.merge_and_unload().to(place).eval()
+        digest = hashlib.sha256((weights / ADAPTER_FILE).read_bytes()).hexdigest()
+        self.name = f"{weights.resolve().name}@{digest[:12]}"
+        self.read([Triple(question="", response="Hello", reflection="Hello")])  # Warm up.
+
+    def read(self, triples: Sequence[Triple]) -> Reading:
+        encoded = [encode(self._tokenizer, triple, MAX_TOKENS) for triple in triples]
+        inputs = self._tokenizer.pad([e.features for e in encoded], return_tensors="pt")
+        with torch.inference_mode():
+            logits = self._model(**inputs.to(self._model.device)).logits.cpu()
+        return Reading(
+            logits,
+            torch.tensor([e.context_cut for e in encoded]),
+            torch.tensor([e.reflection_cut for e in encoded]),
+        )
+
+
+def load_base(name: str, outputs: int) -> Any:
+    """With a new head, in place of any that it was published with."""
+    return AutoModelForSequenceClassification.from_pretrained(
+        name, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32
+    )
+
+
+def batches(triples: Sequence[Triple]) -> Iterator[list[int]]:
+    """Positions in `triples`, grouped by length so that each batch is quick and barely padded."""
+    lengths = [len(t.question) + len(t.response) + len(t.reflection) + 10 for t in triples]
+    batch: list[int] = []
+    for position in sorted(range(len(triples)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[position] > BATCH_CHARACTERS:
+            yield batch
+            batch = []
+        batch.append(position)
+    if batch:
+        yield batch

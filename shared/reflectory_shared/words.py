@@ -1,0 +1,17 @@
+"""Compare texts by their words."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case and without apostrophes, since people type "dont" and "Don't" alike."""
+    return re.findall(r"[^\W_]+", re.sub(r"['\u2019]", "", text.casefold()))
+
+
+def likeness(first: Sequence[str], second: Sequence[str]) -> float:
+    """The share of neighbouring pairs of words that two texts have in common, from 0 to 1."""
+    ours, theirs = (Counter(pairwise(["", *words, ""])) for words in (first, second))
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
