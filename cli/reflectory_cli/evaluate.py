@@ -42,6 +42,14 @@ def twins() -> None:
     rqc([HELD_OUT_TWINS], "all")
 
 
+@app.command("labels")
+def label_agreement() -> None:
+    """Compare our labels of generator output with a second, blind labelling."""
+    from reflectory_lab.filter_evaluation import between_labellers
+
+    _show(between_labellers())
+
+
 @app.command()
 def pair(
     weights: Annotated[

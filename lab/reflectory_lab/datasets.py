@@ -20,6 +20,7 @@ Exchange = tuple[str, str]
 GENERATED = Path(str(files("reflectory_lab.data") / "generated.csv"))
 TWINS = GENERATED.with_name("twins.csv")
 HELD_OUT_TWINS = GENERATED.with_name("held-out-twins.csv")
+RELABELLED = GENERATED.with_name("relabelled.csv")
 LEVELS = GENERATED.with_name("levels.csv")
 BEHAVIOUR = GENERATED.with_name("behaviour.csv")
 

@@ -1,11 +1,12 @@
 """How well the filter agrees with labels."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.metrics import cohen_kappa_score, confusion_matrix, roc_auc_score
 
 from reflectory_gateway.scoring import to_score
 from reflectory_lab import datasets
@@ -60,6 +61,21 @@ def agreement(judged: Judged) -> dict[str, str]:
     if named := [e.fault in s.reasons for e, s in judged if e.fault]:
         figures["Caught, with the right reason"] = rate(named)
     return figures
+
+
+def between_labellers() -> dict[str, str]:
+    """No filter can be shown to do better than the labels agree with each other."""
+    first = {astuple(e)[:3]: e for e in datasets.labelled([datasets.GENERATED])}
+    pairs = [(first[astuple(e)[:3]], e) for e in datasets.labelled([datasets.RELABELLED])]
+
+    def kappa(labels: Sequence[tuple[object, object]]) -> float:
+        return float(cohen_kappa_score(*zip(*labels, strict=True)))
+
+    return {
+        "Same verdict": rate([a.acceptable == b.acceptable for a, b in pairs]),
+        "Kappa, verdicts": estimate(kappa, [(a.acceptable, b.acceptable) for a, b in pairs]),
+        "Kappa, codes": estimate(kappa, [(a.fault, b.fault) for a, b in pairs]),
+    }
 
 
 def _auc(groups: Sequence[Judged]) -> float:
