@@ -84,13 +84,26 @@ class Tuner:
         self._recipe = repr((run.base, objective, run.seed, LEARNING_RATE, LORA_RANK))
         with loading(run.base):
             self._tokenizer = AutoTokenizer.from_pretrained(run.base)
-            pretrained = load_base(run.base, len(objective.labels))
+            # On a CPU the fused attention is slow to differentiate.
+            pretrained = load_base(run.base, len(objective.labels), attn_implementation="eager")
         adapter = LoraConfig(
-            task_type="SEQ_CLS", r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear"
+            task_type="SEQ_CLS",
+            r=LORA_RANK,
+            lora_alpha=2 * LORA_RANK,
+            target_modules="all-linear",
+            # DeBERTa runs these over its whole table of positions too, which costs a third more.
+            exclude_modules=r".*(query|key)_proj",
         )
         model = get_peft_model(pretrained, adapter)
         assert isinstance(model, PeftModel)
         self.model = model
+        self._device = choose_device("auto")
+        for module in model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0  # It takes a quarter of a CPU's time, and the adapter is small.
+        for weight in model.parameters():
+            if has_bfloat16(self._device) and not weight.requires_grad:
+                weight.data = weight.data.bfloat16()  # Or autocast would convert it every step.
 
     def train(self, stage: Stage) -> None:
         # A folder is named for all that leads up to it, so other data never resumes from it.
@@ -108,7 +121,7 @@ class Tuner:
 
     def predict(self, batches: Sequence[Batch]) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits and targets."""
-        self.model.eval()
+        self.model.float().eval()
         inputs = [self._collate([batch]).to(self.model.device) for batch in batches]
         targets = torch.cat([features.pop("labels") for features in inputs])
         with torch.no_grad():
@@ -135,14 +148,13 @@ class Tuner:
             logits, targets = torch.tensor(seen.predictions), torch.tensor(seen.label_ids)
             return {"merit": self._objective.merit(logits, targets)}
 
-        device = choose_device("auto")
         interval = math.ceil(len(stage.train) / stage.checks)
         return Trainer(
             self.model,
             TrainingArguments(
                 output_dir=str(folder),
-                use_cpu=device.type == "cpu",
-                bf16=has_bfloat16(device),
+                use_cpu=self._device.type == "cpu",
+                bf16=has_bfloat16(self._device),
                 num_train_epochs=1,
                 per_device_train_batch_size=1,  # Each item is a whole batch.
                 per_device_eval_batch_size=1,

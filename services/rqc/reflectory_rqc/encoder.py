@@ -67,10 +67,10 @@ class Encoder:
         )
 
 
-def load_base(name: str, outputs: int) -> Any:
+def load_base(name: str, outputs: int, **options: Any) -> Any:
     """With a new head, in place of any that it was published with."""
     return AutoModelForSequenceClassification.from_pretrained(
-        name, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32
+        name, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32, **options
     )
 
 
