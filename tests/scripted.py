@@ -17,7 +17,7 @@ from reflectory_cli.one_process import join
 from reflectory_generator import app as generator
 from reflectory_generator.primers import load_primers
 from reflectory_rqc import app as rqc
-from reflectory_shared.inner import Generated, Verdict
+from reflectory_shared.inner import Depth, Generated, Verdict
 from reflectory_shared.settings import Settings
 
 
@@ -58,7 +58,7 @@ class ScriptedDepth:
     name = "scripted-pair@1"
 
     def depths(self, triples):
-        return [0.78] * len(triples)
+        return [Depth(depth=0.78, truncated=False, model=self.name)] * len(triples)
 
 
 def system(backend=None, classifier=None, primers=None, **settings):

@@ -1,6 +1,7 @@
 """The `evaluate` commands."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -63,7 +64,7 @@ def pair(
     from reflectory_lab import corpora, depth_evaluation
 
     chosen = corpora.pair(data, split)[:statements]
-    folders: list[Path | None] = [*(weights or [None])]
+    folders: Sequence[Path | None] = weights or (None,)
     for folder in folders:
         _show(depth_evaluation.on_pair(_depth_scorer(folder), chosen))
 

@@ -81,7 +81,8 @@ def annomi(folder: Path | None, split: Split) -> list[Utterance]:
         for row in csv.DictReader(file):
             if _fifth_held_out(row["video_url"]) == split:
                 turns[int(row["transcript_id"]), int(row["utterance_id"])].append(row)
-    utterances, said = [], []
+    utterances = []
+    said: list[str] = []
     for last, key in pairwise([(-1, -1), *sorted(turns)]):
         turn = turns[key][0]
         if last[0] != key[0]:

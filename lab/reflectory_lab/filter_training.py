@@ -49,7 +49,8 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
 
     stages, uses, seed, epochs = [], [], run.seed, run.epochs
     if msrp:
-        stages.append(Stage("msrp", *(_batches(part, seed) for part in corpora.msrp(run.data)), 1))
+        sentences, held_out = corpora.msrp(run.data)
+        stages.append(Stage("msrp", _batches(sentences, seed), _batches(held_out, seed), 1))
         uses.append((model_card.MSRP, "four fifths of its training part, once"))
     if epochs:
         rng = random.Random(seed)
@@ -86,8 +87,8 @@ def _calibrate(tuner: Tuner, validation: Sequence[Batch]) -> None:
     print(f"Calibrated: scale {scale:.2f}, offset {offset:.2f}")
     head = [module for module in tuner.model.modules() if isinstance(module, torch.nn.Linear)][-1]
     with torch.no_grad():
-        head.weight *= scale
-        head.bias *= scale
+        head.weight.mul_(scale)
+        head.bias.mul_(scale)
         head.bias[0] += offset
 
 

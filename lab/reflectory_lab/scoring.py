@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from functools import partial
 from typing import TypeVar
 
 from rich.progress import track
@@ -32,7 +31,7 @@ def depth_scorer(settings: Settings) -> tuple[str, Scorer]:
         name = f"{settings.chosen_profile.model} as the judge"
         return name, lambda triples: asyncio.run(_judged(settings, triples))
     pair = DepthScorer(settings)
-    return pair.name, partial(in_order, pair.depths)
+    return pair.name, lambda triples: [d.depth or 0.0 for d in in_order(pair.depths, triples)]
 
 
 async def _judged(settings: Settings, triples: list[Triple]) -> list[float]:

@@ -135,13 +135,10 @@ class Tuner:
 
     def _collate(self, batches: list[Batch]) -> Any:
         [batch] = batches
-        return self._tokenizer.pad(
-            [
-                {**encode(self._tokenizer, triple, MAX_TOKENS).features, "labels": target}
-                for triple, target in batch
-            ],
-            return_tensors="pt",
-        )
+        rows = [encode(self._tokenizer, triple, MAX_TOKENS).features for triple, _ in batch]
+        inputs = self._tokenizer.pad(rows, return_tensors="pt")
+        inputs["labels"] = torch.tensor([target for _, target in batch])
+        return inputs
 
     def _trainer(self, stage: Stage, folder: Path) -> Trainer:
         def merit(seen: EvalPrediction) -> dict[str, float]:

@@ -30,19 +30,23 @@ class ClassifyRequest(Request):
     depth: bool
 
 
+class Depth(BaseModel):
+    depth: float | None  # None if the judge named no level.
+    truncated: bool
+    model: str
+
+
 class Verdict(BaseModel):
     acceptability: float
     fault: Fault  # The likeliest one, if it is not acceptable.
     depth: float | None = None
     truncated: bool
 
+    def add(self, scored: Depth) -> None:
+        self.depth = scored.depth
+        self.truncated |= scored.truncated
+
 
 class Classified(BaseModel):
     verdicts: list[Verdict]
     models: dict[str, str]
-
-
-class Judged(BaseModel):
-    depth: float | None  # None if the model named no level.
-    truncated: bool
-    model: str

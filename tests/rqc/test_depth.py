@@ -22,7 +22,7 @@ LEVELS = {
 
 def test_each_reply_gets_its_level():
     triples = [Triple(question="", response=RESPONSE, reflection=reply) for reply in LEVELS]
-    depths = DepthScorer(Settings()).depths(triples)
+    depths = [scored.depth for scored in DepthScorer(Settings()).depths(triples)]
     assert dict(zip(LEVELS, map(level_of, depths), strict=True)) == LEVELS
 
 

@@ -36,8 +36,7 @@ async def classify(triples: list[Triple], upstream: Upstream, settings: Settings
     if by_judge:
         for triple, verdict in zip(triples, classified.verdicts, strict=True):
             judged = await upstream.judge(triple)
-            verdict.depth = judged.depth
-            verdict.truncated |= judged.truncated
+            verdict.add(judged)
             classified.models["judge"] = judged.model
     return classified
 

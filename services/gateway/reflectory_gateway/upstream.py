@@ -15,16 +15,16 @@ from reflectory_shared.errors import (
 from reflectory_shared.inner import (
     Classified,
     ClassifyRequest,
+    Depth,
     Generated,
     GenerateRequest,
-    Judged,
     Triple,
 )
 from reflectory_shared.problems import error_from
 
 T = TypeVar("T", bound=BaseModel)
 
-SECONDS_PER_ITEM = 2
+SECONDS_PER_ITEM = 5
 READY_TIMEOUT_S = 4
 RETRY_AFTER_S = 5
 
@@ -39,8 +39,8 @@ class Upstream:
     async def generate(self, request: GenerateRequest) -> Generated:
         return await self._post("generator", "/generate", request, Generated, self._timeout_s)
 
-    async def judge(self, triple: Triple) -> Judged:
-        return await self._post("generator", "/judge", triple, Judged, self._timeout_s)
+    async def judge(self, triple: Triple) -> Depth:
+        return await self._post("generator", "/judge", triple, Depth, self._timeout_s)
 
     async def classify(self, triples: list[Triple], *, depth: bool) -> Classified:
         deadline = self._timeout_s + SECONDS_PER_ITEM * (len(triples) - 1)

@@ -9,7 +9,7 @@ from reflectory_generator.backend import Backend, load_backend
 from reflectory_generator.judge import judge
 from reflectory_generator.primers import Primer, draw, is_copy, load_primers
 from reflectory_generator.prompt import Prompt
-from reflectory_shared.inner import Generated, GenerateRequest, Judged, Triple
+from reflectory_shared.inner import Depth, Generated, GenerateRequest, Triple
 from reflectory_shared.service import create_service
 from reflectory_shared.settings import Settings
 
@@ -37,7 +37,7 @@ def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) 
         return written
 
     @app.post("/judge")
-    async def grade(triple: Triple) -> Judged:
+    async def grade(triple: Triple) -> Depth:
         return await judge(backend, triple)
 
     return app

@@ -5,7 +5,7 @@ import re
 from reflectory_generator.backend import Backend
 from reflectory_generator.primers import Primer
 from reflectory_generator.prompt import Prompt, Task
-from reflectory_shared.inner import Judged, Triple
+from reflectory_shared.inner import Depth, Triple
 
 JUDGE = Task(
     instruction=(
@@ -26,10 +26,10 @@ EXAMPLES = (
 _ANSWER = re.compile(r"(?<![\d.])(1(\.0+)?|0?\.50*|0(\.0+)?)(?!\.?\d)")
 
 
-async def judge(backend: Backend, triple: Triple) -> Judged:
+async def judge(backend: Backend, triple: Triple) -> Depth:
     prompt = Prompt.of(EXAMPLES, triple.response, triple.reflection, JUDGE)
     written = await backend.generate(prompt, 0)
     answer = _ANSWER.search(written.reflection)
-    return Judged(
+    return Depth(
         depth=float(answer[0]) if answer else None, truncated=written.truncated, model=written.model
     )

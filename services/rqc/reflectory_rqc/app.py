@@ -34,7 +34,7 @@ def create_app(quality: Filter, pair: DepthScorer) -> FastAPI:
             if request.depth:
                 depths = await thread.run(partial(pair.depths, triples))
                 for verdict, depth in zip(judged, depths, strict=True):
-                    verdict.depth = depth
+                    verdict.add(depth)
             verdicts.update(zip(batch, judged, strict=True))
         return Classified(
             verdicts=[verdicts[at] for at in sorted(verdicts)],

@@ -6,7 +6,7 @@ import torch
 
 from reflectory_rqc import weights
 from reflectory_rqc.encoder import Encoder
-from reflectory_shared.inner import Triple
+from reflectory_shared.inner import Depth, Triple
 from reflectory_shared.rubric import LEVELS
 from reflectory_shared.settings import Settings
 from reflectory_shared.words import words_of
@@ -20,10 +20,18 @@ class DepthScorer:
         self._encoder = Encoder(folder, settings.pair_base, settings.device, [LABELS, LEVELS])
         self.name = self._encoder.name
 
-    def depths(self, triples: Sequence[Triple]) -> list[float]:
+    def depths(self, triples: Sequence[Triple]) -> list[Depth]:
         """Score one batch. A blank is no reflection."""
-        depths = depth_of(self._encoder.read(triples).logits).nan_to_num(0.0).tolist()
-        return [d if words_of(t.reflection) else 0.0 for t, d in zip(triples, depths, strict=True)]
+        reading = self._encoder.read(triples)
+        depths = depth_of(reading.logits).nan_to_num(0.0)
+        return [
+            Depth(
+                depth=float(depths[at]) if words_of(triple.reflection) else 0.0,
+                truncated=bool(reading.context_cut[at]),
+                model=self.name,
+            )
+            for at, triple in enumerate(triples)
+        ]
 
 
 def depth_of(logits: torch.Tensor) -> torch.Tensor:
