@@ -25,6 +25,7 @@ def rqc(
         Literal["test", "validation", "all"],
         typer.Option(help="Use `all` only for a file that the weights were not trained on."),
     ] = "test",
+    rules: Annotated[bool, typer.Option(help="Apply the rules, as the gateway does.")] = True,
 ) -> None:
     """Compare the filter's verdicts with labels."""
     from reflectory_lab.datasets import GENERATED
@@ -32,7 +33,7 @@ def rqc(
     from reflectory_shared.settings import load_settings
 
     part = None if split == "all" else split
-    _show(evaluate_filter(load_settings(), labels or [GENERATED], part))
+    _show(evaluate_filter(load_settings(), labels or [GENERATED], part, rules=rules))
 
 
 @app.command()

@@ -29,7 +29,10 @@ def serve(
     host: Annotated[
         str, typer.Option(help="Anyone who can reach this address can use the API.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="8000; or 8001 for generator, and 8002 for rqc."),
+    ] = None,
     profile: Profile = None,
 ) -> None:
     """Load the models, then serve the HTTP API."""
@@ -41,6 +44,8 @@ def serve(
     typer.echo("Starting. A model downloads the first time that it is used.", err=True)
     module = f"reflectory_{service}.app" if service else "reflectory_cli.one_process"
     served = importlib.import_module(module).load_app(settings)
+    if port is None:
+        port = {"generator": 8001, "rqc": 8002}.get(service or "", 8000)
     # An access log would record whatever a caller put in a query string.
     uvicorn.run(served, host=host, port=port, access_log=False)
 

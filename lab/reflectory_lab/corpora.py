@@ -12,8 +12,10 @@ from reflectory_lab.datasets import Example, Split, digest
 from reflectory_shared.inner import Triple
 from reflectory_shared.rubric import Level
 from reflectory_shared.table import read_table
+from reflectory_shared.words import likeness, words_of
 
 ANNOMI_CONTEXT_WORDS = 60
+REWORDED_LIKENESS = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,17 @@ def pair(folder: Path | None, *splits: Split) -> list[Statement]:
     """Each statement has two complex reflections, one simple one and five non-reflections."""
     with _open(sources.PAIR, folder) as file:
         rows = [[cell.strip() for cell in row] for row in csv.reader(file)]
+    held_out = [words_of(row[0]) for row in rows if _fifth_held_out(row[0]) == "test"]
+
+    def leaks(text: str) -> bool:
+        """A few statements are rewordings of a test statement."""
+        words = words_of(text)
+        return any(likeness(words, other) > REWORDED_LIKENESS for other in held_out)
+
     return [
         Statement(text, (first, second), (simple,), tuple(filter(None, others)))
         for text, first, second, simple, *others, _topic in rows
-        if _fifth_held_out(text) in splits
+        if (split := _fifth_held_out(text)) in splits and (split == "test" or not leaks(text))
     ]
 
 

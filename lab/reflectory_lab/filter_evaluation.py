@@ -8,6 +8,7 @@ from statistics import fmean
 
 from sklearn.metrics import cohen_kappa_score, confusion_matrix, roc_auc_score
 
+from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.scoring import to_score
 from reflectory_lab import datasets
 from reflectory_lab.datasets import Example
@@ -26,20 +27,22 @@ Judged = Sequence[tuple[Example, Score]]
 
 
 def evaluate_filter(
-    settings: Settings, labels: Sequence[Path], split: datasets.Split | None
+    settings: Settings, labels: Sequence[Path], split: datasets.Split | None, *, rules: bool
 ) -> dict[str, str]:
-    examples = datasets.labelled(labels)
-    if split:
-        examples = datasets.part(examples, split)
+    rows = datasets.labelled(labels)
+    examples = datasets.part(rows, split) if split else rows
     if not examples:
         raise SetupError("No labelled row falls in that split.")
     quality, triples = Filter(settings), [example.triple for example in examples]
-    judged = [
-        (example, to_score(example.triple, verdict, settings.threshold))
-        for example, verdict in zip(examples, in_order(quality.classify, triples), strict=True)
-    ]
-    weights = {"Weights": ", ".join(quality.models.values())}
-    return weights | agreement(judged) | _calibration(judged) | _thresholds(judged)
+    judged = []
+    for example, verdict in zip(examples, in_order(quality.classify, triples), strict=True):
+        broken = broken_rules(example.response, example.reflection) if rules else []
+        judged.append((example, to_score(verdict, broken, settings.threshold)))
+    setup = {
+        "Weights": ", ".join(quality.models.values()),
+        "Rows": f"{len(examples)} of {len(rows)}, split {split or 'all'}",
+    }
+    return setup | agreement(judged) | _calibration(judged) | _thresholds(judged)
 
 
 def agreement(judged: Judged) -> dict[str, str]:

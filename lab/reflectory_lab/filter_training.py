@@ -59,7 +59,7 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
         uses.append((source, f"{len(train):,} rows, {epochs} times"))
         if pair:  # Its long rows are seen once, shuffled among every pass over the labelled ones.
             rows += _from_pair(run.data)
-            uses.append((model_card.PAIR, "its training split, once, mixed with the above"))
+            uses.append((model_card.PAIR, "all but its test split, once, mixed with the above"))
         stages.append(
             Stage("reflections", _batches(rows, seed), _batches(validation, seed), epochs)
         )

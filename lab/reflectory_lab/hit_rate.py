@@ -66,6 +66,7 @@ def measure(folder: Path, min_words: int) -> dict[str, str]:
     trials = [t for t in _trials(folder) if len(t.response.split()) >= min_words]
     if not trials:
         raise SetupError(f"No response in {folder} has {min_words} words.")
+    systems = {f"{', '.join(t.reply.models.values())}; {t.reply.threshold}" for t in trials}
     labels = {(e.question, e.response, e.reflection): e for e in labelled([folder / SHEET])}
 
     def label(trial: Trial, reflection: str) -> Example:
@@ -81,6 +82,7 @@ def measure(folder: Path, min_words: int) -> dict[str, str]:
         [(example, t.reply.candidates[0].score) for example, t in zip(first, trials, strict=True)]
     )
     return {
+        "Models; threshold": " AND ".join(sorted(systems)),
         "Hit rate without the filter": rate([example.acceptable for example in first]),
         "Hit rate with the filter": rate(sent + [False] * fallbacks),
         "Hit rate of accepted replies": rate(sent),

@@ -66,7 +66,7 @@ def for_filter(base: str, uses: Uses) -> str:
     free = "MSRP was not used, so its non-commercial terms do not apply."
     return _card(
         uses,
-        title="Reflection quality classifier",
+        title="Reflection filter",
         base=base,
         purpose=_FILTER,
         terms=_MSRP_TERMS if MSRP in dict(uses) else free,

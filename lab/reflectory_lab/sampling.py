@@ -11,25 +11,32 @@ from rich.progress import track
 from reflectory_generator.local import LocalBackend
 from reflectory_generator.primers import load_primers
 from reflectory_generator.prompt import Prompt
-from reflectory_lab.datasets import Exchange, exchanges
+from reflectory_lab.datasets import Exchange
 from reflectory_shared.errors import SetupError
 from reflectory_shared.settings import Settings
+from reflectory_shared.table import read_table
+from reflectory_shared.words import words_of
 
 BATCH_SIZE = 24
 COLUMNS = ("question", "response", "reflection", "label", "generator", "temperature")
 
 
 def sample(settings: Settings, inputs: Sequence[Exchange], out: Path, seed: int) -> None:
-    """Add one row to `out` for each input that it lacks, so that a stopped run goes on."""
+    """Add a row to `out` for each input that this model, at this temperature, has not answered."""
     profile = settings.chosen_profile
     if profile.backend != "local":
         raise SetupError("Sampling needs a local model. Choose another profile.")
     if not inputs:
         raise SetupError("No input row has a response, and the split that was asked for.")
-    done = set(exchanges([out])) if out.exists() else set()
+    primers, backend = load_primers(settings.primer_file), LocalBackend(settings)
+    source = backend.name, str(profile.temperature)
+    done = {
+        (row["question"], row["response"])
+        for row in (read_table(out, COLUMNS) if out.exists() else ())
+        if (row["generator"], row["temperature"]) == source
+    }
     # Like lengths share a batch, which wastes the least padding.
     waiting = sorted(set(inputs) - done, key=lambda pair: (len("".join(pair)), pair))
-    primers, backend = load_primers(settings.primer_file), LocalBackend(settings)
     with out.open("a", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         if file.tell() == 0:
@@ -37,11 +44,13 @@ def sample(settings: Settings, inputs: Sequence[Exchange], out: Path, seed: int)
         for start in track(range(0, len(waiting), BATCH_SIZE), "Sampling"):
             batch = waiting[start : start + BATCH_SIZE]
             rng = random.Random(f"{seed} {batch[0]}")
-            drawn = rng.sample(primers, min(profile.primers, len(primers)))
-            prompts = [Prompt.of(drawn, *exchange) for exchange in batch]
+            own = [words_of(response) for _, response in batch]
+            others = [primer for primer in primers if words_of(primer.response) not in own]
+            drawn = rng.sample(others, min(profile.primers, len(others)))
+            prompts = [backend.fit(Prompt.of(drawn, *exchange)) for exchange in batch]
             outputs = complete_together(backend, prompts, rng.getrandbits(31))
             for exchange, (reflection, _) in zip(batch, outputs, strict=True):
-                writer.writerow((*exchange, reflection, "", backend.name, profile.temperature))
+                writer.writerow((*exchange, reflection, "", *source))
             file.flush()
 
 

@@ -6,6 +6,7 @@ import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -134,7 +135,7 @@ class Tuner:
         (out / "README.md").write_text(card, encoding="utf-8")
 
     def _collate(self, batches: list[Batch]) -> Any:
-        [batch] = batches
+        batch = list(chain(*batches))  # One, or one for each GPU.
         rows = [encode(self._tokenizer, triple, MAX_TOKENS).features for triple, _ in batch]
         inputs = self._tokenizer.pad(rows, return_tensors="pt")
         inputs["labels"] = torch.tensor([target for _, target in batch])

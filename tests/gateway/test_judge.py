@@ -44,3 +44,9 @@ def test_a_reply_cannot_write_its_own_score():
 def test_a_judge_that_is_down_is_an_error():
     backend = ScriptedBackend(BackendError("The model server cannot be reached."))
     assert post(backend, "/score", reflection="0.9").status_code == 502
+
+
+def test_a_blank_has_no_depth_whatever_the_judge_says():
+    assert (
+        post(ScriptedBackend("1.0"), "/score", reflection=None).json()["results"][0]["depth"] == 0
+    )

@@ -20,6 +20,8 @@ RESPONSE = "I want to quit, but evenings are when I cave"
         ("You want to quit, but evenings are when you cave.", ["parrots"]),
         ("So it sounds like you want to quit but evenings are when you cave", ["parrots"]),
         ("You want to quit, but evenings are when you cave?", ["question", "parrots"]),
+        ("You want to quit, but evenings are when you cave, and it hurts.", []),
+        ("You don't want to quit, but evenings are when you cave.", []),
         ("Evenings are the hard part.", []),
         ("evenings are the hard part", []),
         ("You want to quit, and the end of the day undoes it.", []),

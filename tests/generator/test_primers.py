@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from reflectory_generator.primers import Primer, draw, load_primers
+from reflectory_generator.primers import Primer, draw, is_copy, load_primers
 from reflectory_shared.errors import SetupError
 
 PRIMERS = load_primers()
@@ -37,3 +37,9 @@ def test_an_unusable_file_is_refused(tmp_path, rows, message):
     path.write_text("response,reflection\n" + rows)
     with pytest.raises(SetupError, match=message):
         load_primers(path)
+
+
+def test_a_primers_reflection_is_no_copy_if_this_client_said_the_same():
+    primer = Primer("", "boredom", "You light up when you are bored.")
+    assert is_copy(primer.reflection, "stress", [primer])
+    assert not is_copy(primer.reflection, "Boredom, mostly", [primer])

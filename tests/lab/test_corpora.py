@@ -41,3 +41,10 @@ def test_annomi_merges_annotators_and_keeps_a_video_on_one_side(tmp_path):
     assert sum(map(len, parts)) == 120
     seen = {(u.triple.response, u.triple.reflection, u.level) for part in parts for u in part}
     assert {("I drink 1", "A lot", "complex"), ("I drink 1 Mm", "Why", "non_reflection")} <= seen
+
+
+def test_a_rewording_of_a_test_statement_is_not_trained_on(tmp_path):
+    texts = [f"I stopped taking those pills last spring, {n}" for n in range(30)]
+    write(tmp_path, sources.PAIR, "".join(f'"{s}",c,c,s,n,n,n,n,n,topic\n' for s in texts))
+    assert corpora.pair(tmp_path, "test")
+    assert corpora.pair(tmp_path, "train", "validation") == []

@@ -3,10 +3,10 @@
 import random
 import secrets
 
+from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.scoring import classify, to_score
 from reflectory_gateway.upstream import Upstream
 from reflectory_shared.inner import GenerateRequest, Triple
-from reflectory_shared.rubric import Fault
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest
 
@@ -44,8 +44,12 @@ async def _attempt(
     classified = await classify([triple], upstream, settings)
     [verdict] = classified.verdicts
     verdict.truncated |= written.truncated
-    seen: dict[Fault, bool] = {"malformed": not written.finished, "off_topic": written.copied}
-    score = to_score(triple, verdict, settings.threshold, [f for f in seen if seen[f]])
+    broken = broken_rules(request.response, written.reflection)
+    if not written.finished:
+        broken.append("malformed")
+    if written.copied:
+        broken.append("off_topic")
+    score = to_score(verdict, broken, settings.threshold)
     models = {"generator": written.model, **classified.models}
     return Candidate(reflection=written.reflection, score=score), models
 

@@ -7,9 +7,11 @@ from reflectory_shared.words import likeness, words_of
 
 PARROT_WORDS = 4
 PARROT_LIKENESS = 0.7
+PARROT_NEW_WORDS = 2
 
 _DANGLING = re.compile(r"([,;:(]|\b(a|an|the|and|but|or|because|your|their|than))$")
 _ASKS = re.compile(r"\?[\s!)]*$")
+_NEGATION = re.compile(r"\b(no|not|never|cannot|(do|does|did|is|was|ca|wo|have|has|\w+ld)nt)\b")
 _OPENER = re.compile(
     r"^(so |and |well |ok |okay )*((it )?(sounds|seems) (like|as if|as though|that) "
     r"|(what )?(i hear|im hearing) (you saying )?(is )?(that )?|youre saying (that )?)?"
@@ -32,13 +34,21 @@ _SECOND_PERSON = {
 
 
 def broken_rules(response: str, reflection: str) -> list[Fault]:
-    said, echoed = _turned(response), _turned(reflection)
     rules: dict[Fault, object] = {
         "malformed": not words_of(reflection) or _DANGLING.search(reflection),
         "question": _ASKS.search(reflection),
-        "parrots": len(said) >= PARROT_WORDS and likeness(said, echoed) >= PARROT_LIKENESS,
+        "parrots": _parrots(_turned(response), _turned(reflection)),
     }
     return [fault for fault, broken in rules.items() if broken]
+
+
+def _parrots(said: list[str], echoed: list[str]) -> bool:
+    return (
+        len(said) >= PARROT_WORDS
+        and likeness(said, echoed) >= PARROT_LIKENESS
+        and len(set(echoed) - set(said)) <= PARROT_NEW_WORDS
+        and len(_NEGATION.findall(" ".join(said))) == len(_NEGATION.findall(" ".join(echoed)))
+    )
 
 
 def _turned(text: str) -> list[str]:

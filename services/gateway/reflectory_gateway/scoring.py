@@ -11,11 +11,8 @@ from reflectory_shared.summary import summarize
 from reflectory_shared.wire import Item, Result, Score, ScoreReply
 
 
-def to_score(
-    triple: Triple, verdict: Verdict, threshold: float, known: Sequence[Fault] = ()
-) -> Score:
-    """A fault that is `known` already, or that a rule finds, overrules the models."""
-    certain = list(dict.fromkeys([*known, *broken_rules(triple.response, triple.reflection)]))
+def to_score(verdict: Verdict, certain: Sequence[Fault], threshold: float) -> Score:
+    """A fault that is `certain`, such as a broken rule, overrules the models."""
     acceptability = 0.0 if certain else round(verdict.acceptability, 4)
     acceptable = acceptability >= threshold
     depth = None if verdict.depth is None else round(verdict.depth, 4)
@@ -24,7 +21,7 @@ def to_score(
         acceptability=acceptability,
         depth=depth,
         level=None if depth is None else level_of(depth),
-        reasons=[] if acceptable else [*(certain or [verdict.fault])],
+        reasons=[] if acceptable else [*dict.fromkeys(certain or [verdict.fault])],
         truncated=verdict.truncated,
     )
 
@@ -44,10 +41,11 @@ async def classify(triples: list[Triple], upstream: Upstream, settings: Settings
 async def score(items: list[Item], upstream: Upstream, settings: Settings) -> ScoreReply:
     triples = [Triple(**item.model_dump(exclude={"id"})) for item in items]
     classified = await classify(triples, upstream, settings)
-    results = [
-        Result(id=item.id, **to_score(triple, verdict, settings.threshold).model_dump())
-        for item, triple, verdict in zip(items, triples, classified.verdicts, strict=True)
-    ]
+    results = []
+    for item, verdict in zip(items, classified.verdicts, strict=True):
+        broken = broken_rules(item.response, item.reflection)
+        scored = to_score(verdict, broken, settings.threshold)
+        results.append(Result(id=item.id, **scored.model_dump()))
     return ScoreReply(
         results=results,
         summary=summarize([result.acceptable for result in results]),

@@ -33,7 +33,7 @@ def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) 
         drawn = draw(primers, count, request.response, request.seed)
         prompt = Prompt.of(drawn, request.question, request.response)
         written = await backend.generate(prompt, request.seed)
-        written.copied = is_copy(written.reflection, drawn)
+        written.copied = is_copy(written.reflection, request.response, drawn)
         return written
 
     @app.post("/judge")

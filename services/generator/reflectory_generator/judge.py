@@ -6,6 +6,7 @@ from reflectory_generator.backend import Backend
 from reflectory_generator.primers import Primer
 from reflectory_generator.prompt import Prompt, Task
 from reflectory_shared.inner import Depth, Triple
+from reflectory_shared.words import words_of
 
 JUDGE = Task(
     instruction=(
@@ -30,6 +31,6 @@ async def judge(backend: Backend, triple: Triple) -> Depth:
     prompt = Prompt.of(EXAMPLES, triple.response, triple.reflection, JUDGE)
     written = await backend.generate(prompt, 0)
     answer = _ANSWER.search(written.reflection)
-    return Depth(
-        depth=float(answer[0]) if answer else None, truncated=written.truncated, model=written.model
-    )
+    named = float(answer[0]) if answer else None
+    depth = named if words_of(triple.reflection) else 0.0
+    return Depth(depth=depth, truncated=written.truncated, model=written.model)

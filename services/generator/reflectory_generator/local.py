@@ -56,6 +56,9 @@ class LocalBackend:
         )
         return ids
 
+    def fit(self, prompt: Prompt) -> Prompt:
+        return prompt.fit(lambda p: len(self.encode(p)), self._room)
+
     def complete(self, ids: torch.Tensor, seed: int, **inputs: Any) -> list[tuple[str, bool]]:
         """For each row of token ids: its reflection, and whether the model finished it."""
         profile, length = self._profile, ids.shape[1]
@@ -79,7 +82,7 @@ class LocalBackend:
         ]
 
     def _generate(self, prompt: Prompt, seed: int) -> Generated:
-        prompt = self._fit(prompt)
+        prompt = self.fit(prompt)
         greedy = {"do_sample": False} if prompt.task.grading else {}
         [(reflection, finished)] = self.complete(
             torch.tensor([self.encode(prompt)]), seed, **greedy
@@ -88,11 +91,8 @@ class LocalBackend:
             reflection=reflection, finished=finished, truncated=prompt.truncated, model=self.name
         )
 
-    def _fit(self, prompt: Prompt) -> Prompt:
-        return prompt.fit(lambda p: len(self.encode(p)), self._room)
-
     def _warm_up(self) -> None:
-        prompt = self._fit(Prompt.of([], "", "Hello"))
+        prompt = self.fit(Prompt.of([], "", "Hello"))
         with torch.inference_mode():
             self.model(torch.tensor([self.encode(prompt)], device=self.model.device))
 

@@ -39,7 +39,8 @@ def draw(primers: Sequence[Primer], count: int, response: str, seed: int) -> lis
     return random.Random(seed).sample(others, min(count, len(others)))
 
 
-def is_copy(reflection: str, primers: Sequence[Primer]) -> bool:
-    """Whether the model gave back a primer's reflection, which answers another client."""
-    words = words_of(reflection)
-    return any(likeness(words, words_of(p.reflection)) >= COPY_LIKENESS for p in primers)
+def is_copy(reflection: str, response: str, primers: Sequence[Primer]) -> bool:
+    """Whether the model gave back the reflection of a primer whose client said something else."""
+    words, said = words_of(reflection), set(words_of(response))
+    others = (p for p in primers if not said.issuperset(words_of(p.response)))
+    return any(likeness(words, words_of(p.reflection)) >= COPY_LIKENESS for p in others)
