@@ -31,7 +31,7 @@ def rqc(
     pair: WithPair = True,
     epochs: Annotated[
         int, typer.Option(min=0, help="Passes over the labelled rows. 0 leaves out that stage.")
-    ] = 2,
+    ] = 1,
     base: Base = "google-bert/bert-base-uncased",
     checkpoints: Checkpoints = CHECKPOINTS,
     seed: Seed = 0,

@@ -71,7 +71,7 @@ def train_pair(run: Run, *, annomi: bool) -> None:
     train = [batch for _ in range(epochs) for batch in _tuples(public, rng)]
     train += _tuples(ours, rng) + _tuples(ours, rng)
     uses = [
-        (model_card.PAIR, f"{len(public)} statements, {epochs} times"),
+        (model_card.PAIR, f"{len(public)} statements, {model_card.times(epochs)}"),
         (model_card.WRITTEN_LEVELS, f"{len(ours)} statements, twice"),
     ]
     if annomi:
@@ -86,7 +86,7 @@ def train_pair(run: Run, *, annomi: bool) -> None:
 def train_baselines(run: Run) -> None:
     """Six folders in `out`: each objective without and with mismatches, for the same steps."""
     statements, validation = corpora.pair(run.data, "train"), corpora.pair(run.data, "validation")
-    uses = [(model_card.PAIR, f"{len(statements)} statements, {run.epochs} times")]
+    uses = [(model_card.PAIR, f"{len(statements)} statements, {model_card.times(run.epochs)}")]
     for objective, mismatches in product(BASELINES, (False, True)):
         name = objective.name + ("" if mismatches else "-no-mismatches")
         tuples = partial(_tuples, rng=random.Random(run.seed), mismatches=mismatches)

@@ -56,7 +56,7 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
         rng = random.Random(seed)
         rows = [_untidy(e) if rng.random() < UNTIDY_SHARE else e for e in train * epochs]
         source = model_card.own_files(labels) if labels else model_card.LABELLED
-        uses.append((source, f"{len(train):,} rows, {epochs} times"))
+        uses.append((source, f"{len(train):,} rows, {model_card.times(epochs)}"))
         if pair:  # Its long rows are seen once, shuffled among every pass over the labelled ones.
             rows += _from_pair(run.data)
             uses.append((model_card.PAIR, "all but its test split, once, mixed with the above"))

@@ -58,6 +58,10 @@ AnnoMI went into these weights, and its authors state no terms for it.
 `reflectory train pair --no-annomi` trains weights without it. MSRP was not used."""
 
 
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
 def own_files(paths: Sequence[Path]) -> Source:
     return ", ".join(path.name for path in paths), "its owner's"
 

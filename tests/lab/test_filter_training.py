@@ -30,7 +30,7 @@ def train(cli, tiny_bert, tmp_path, monkeypatch):
         return cli(
             *("train", "rqc", "--labels", tmp_path / "mine.csv", "--base", tiny_bert),
             *("--data", tmp_path, "--checkpoints", tmp_path / f"{name}-checkpoints"),
-            *("--out", tmp_path / name, *flags),
+            *("--out", tmp_path / name, "--epochs", 2, *flags),
         )
 
     return train
