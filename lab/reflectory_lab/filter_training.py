@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
+from torch.nn import functional
 
 from reflectory_lab import corpora, datasets, model_card
 from reflectory_lab.datasets import Example
@@ -23,7 +24,7 @@ def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """Cross-entropy, in which a miss with no code is right under every fault."""
     chances = logits.log_softmax(dim=1)
     any_fault = chances[:, 1:].logsumexp(dim=1, keepdim=True)
-    return torch.nn.functional.nll_loss(torch.cat([chances, any_fault], dim=1), targets)
+    return functional.nll_loss(torch.cat([chances, any_fault], dim=1), targets)
 
 
 def _auc(logits: torch.Tensor, targets: torch.Tensor) -> float:
@@ -75,13 +76,16 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
 def _calibrate(tuner: Tuner, validation: Sequence[Batch]) -> None:
     """Fit a temperature and an offset, and fold them into the head: serving needs neither."""
     logits, targets = tuner.predict(validation)
-    # Platt's softened targets keep the fit finite where a small set is separated perfectly.
     good = targets == 0
-    softened = torch.where(good, 1 - 1 / (good.sum() + 2), 1 / ((~good).sum() + 2)).double()
+    peers = torch.where(good, good.sum(), (~good).sum()).double()
+    # Good and bad weigh the same, since a labelled set's mix is an accident of its sampling.
+    weights = len(good) / 2 / peers
+    # Platt's softened targets keep the fit finite where a small set is separated perfectly.
+    softened = torch.where(good, 1 - 1 / (peers + 2), 1 / (peers + 2))
 
     def loss(fit: Sequence[float]) -> float:
         odds = log_odds(logits.double() * fit[0]) + fit[1]
-        return float(torch.nn.functional.binary_cross_entropy_with_logits(odds, softened))
+        return float(functional.binary_cross_entropy_with_logits(odds, softened, weights))
 
     scale, offset = minimize(loss, [1, 0], bounds=[(0.05, 20), (None, None)]).x
     print(f"Calibrated: scale {scale:.2f}, offset {offset:.2f}")
