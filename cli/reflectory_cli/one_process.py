@@ -10,7 +10,8 @@ from reflectory_shared.settings import Settings
 
 
 def load_app(settings: Settings) -> FastAPI:
-    return join(settings, generator.load_app(settings), rqc.load_app(settings))
+    scorers = rqc.load_app(settings)  # First, since merging their adapters takes spare memory.
+    return join(settings, generator.load_app(settings), scorers)
 
 
 def join(settings: Settings, generator_app: FastAPI, rqc_app: FastAPI) -> FastAPI:

@@ -11,10 +11,11 @@ import torch
 from peft import PeftConfig, PeftModel
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from reflectory_rqc.economies import compute_in_float32, skip_unused_positions
 from reflectory_rqc.encoding import encode
 from reflectory_shared.errors import SetupError
 from reflectory_shared.inner import Triple
-from reflectory_shared.runtime import choose_device, loading
+from reflectory_shared.runtime import choose_device, has_bfloat16, loading
 
 ADAPTER_FILE = "adapter_model.safetensors"
 LABELS_FILE = "labels.json"
@@ -47,10 +48,12 @@ class Encoder:
         base = base or str(trained_on)
         with loading(base):
             self._tokenizer = AutoTokenizer.from_pretrained(base)
-            model = load_base(base, len(labels))
+            model = load_base(base, len(labels), dtype=torch.bfloat16)
         with loading(weights):
             adapted: Any = PeftModel.from_pretrained(model, str(weights), torch_device="cpu")
         self._model = adapted.merge_and_unload().to(place).eval()
+        if not has_bfloat16(place):
+            compute_in_float32(self._model)
         digest = hashlib.sha256((weights / ADAPTER_FILE).read_bytes()).hexdigest()
         self.name = f"{weights.resolve().name}@{digest[:12]}"
         self.read([Triple(question="", response="Hello", reflection="Hello")])  # Warm up.
@@ -59,7 +62,7 @@ class Encoder:
         encoded = [encode(self._tokenizer, triple, MAX_TOKENS) for triple in triples]
         inputs = self._tokenizer.pad([e.features for e in encoded], return_tensors="pt")
         with torch.inference_mode():
-            logits = self._model(**inputs.to(self._model.device)).logits.cpu()
+            logits = self._model(**inputs.to(self._model.device)).logits.float().cpu()
         return Reading(
             logits,
             torch.tensor([e.context_cut for e in encoded]),
@@ -69,9 +72,11 @@ class Encoder:
 
 def load_base(name: str, outputs: int, **options: Any) -> Any:
     """With a new head, in place of any that it was published with."""
-    return AutoModelForSequenceClassification.from_pretrained(
-        name, num_labels=outputs, ignore_mismatched_sizes=True, dtype=torch.float32, **options
+    model = AutoModelForSequenceClassification.from_pretrained(
+        name, num_labels=outputs, ignore_mismatched_sizes=True, **options
     )
+    skip_unused_positions(model)
+    return model
 
 
 def batches(triples: Sequence[Triple]) -> Iterator[list[int]]:
