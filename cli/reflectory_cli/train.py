@@ -51,8 +51,8 @@ def nli(
     labels: Labels = None,
     data: Data = None,
     pair: WithPair = True,
-    epochs: Epochs = 2,
-    base: Base = "cross-encoder/nli-deberta-v3-base",
+    epochs: Epochs = 1,
+    base: Base = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
     checkpoints: Checkpoints = CHECKPOINTS,
     seed: Seed = 0,
 ) -> None:

@@ -58,9 +58,10 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
         rows = [_untidy(e) if rng.random() < UNTIDY_SHARE else e for e in train * epochs]
         source = model_card.own_files(labels) if labels else model_card.LABELLED
         uses.append((source, f"{len(train):,} rows, {model_card.times(epochs)}"))
-        if pair:  # Its long rows are seen once, shuffled among every pass over the labelled ones.
-            rows += _from_pair(run.data)
-            uses.append((model_card.PAIR, "all but its test split, once, mixed with the above"))
+        if pair:
+            rows += _from_pair(run.data, rng)
+            use = "a reply at each level to every statement outside its test split, once"
+            uses.append((model_card.PAIR, f"{use}, mixed with the above"))
         stages.append(
             Stage("reflections", _batches(rows, seed), _batches(validation, seed), epochs)
         )
@@ -110,9 +111,12 @@ def _untidy(example: Example) -> Example:
     return replace(example, reflection=example.reflection.lower().rstrip(".").replace("'", ""))
 
 
-def _from_pair(data: Path | None) -> list[Example]:
+def _from_pair(data: Path | None, rng: random.Random) -> list[Example]:
+    """Its rows are long and its faults are easy, so one reply at each level is enough."""
     return [
         Example("", statement.text, reply, acceptable=reply not in statement.non_reflections)
         for statement in corpora.pair(data, "train", "validation")
-        for reply in (*statement.complex, *statement.simple, *statement.non_reflections)
+        for reply in map(
+            rng.choice, (statement.complex, statement.simple, statement.non_reflections)
+        )
     ]

@@ -31,6 +31,7 @@ from reflectory_shared.runtime import choose_device, has_bfloat16, loading
 BATCH_SIZE = 16
 LEARNING_RATE = 5e-4
 LORA_RANK = 8
+TUNED_LAYERS = 12
 CHECKPOINT_STEPS = 50
 MAX_TOKENS = 256
 
@@ -86,14 +87,17 @@ class Tuner:
         with loading(run.base):
             self._tokenizer = AutoTokenizer.from_pretrained(run.base)
             # On a CPU the fused attention is slow to differentiate.
-            pretrained = load_base(run.base, len(objective.labels), attn_implementation="eager")
+            pretrained = load_base(
+                run.base, len(objective.labels), dtype=torch.float32, attn_implementation="eager"
+            )
+        # No gradient has to pass through the lower half of a large model.
+        frozen = "|".join(map(str, range(pretrained.config.num_hidden_layers - TUNED_LAYERS)))
         adapter = LoraConfig(
             task_type="SEQ_CLS",
             r=LORA_RANK,
             lora_alpha=2 * LORA_RANK,
             target_modules="all-linear",
-            # DeBERTa runs these over its whole table of positions too, which costs a third more.
-            exclude_modules=r".*(query|key)_proj",
+            exclude_modules=rf".*\.layer\.({frozen})\..*",
         )
         model = get_peft_model(pretrained, adapter)
         assert isinstance(model, PeftModel)
@@ -122,11 +126,13 @@ class Tuner:
 
     def predict(self, batches: Sequence[Batch]) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits and targets."""
-        self.model.float().eval()
+        self.model.eval()
         inputs = [self._collate([batch]).to(self.model.device) for batch in batches]
         targets = torch.cat([features.pop("labels") for features in inputs])
-        with torch.no_grad():
-            return torch.cat([self.model(**each).logits for each in inputs]).cpu(), targets.cpu()
+        halved = torch.autocast(self._device.type, torch.bfloat16, has_bfloat16(self._device))
+        with torch.no_grad(), halved:
+            logits = torch.cat([self.model(**each).logits for each in inputs])
+        return logits.float().cpu(), targets.cpu()
 
     def save(self, card: str) -> None:
         out = self._run.out
