@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from reflectory_shared.abandoned import DropAbandoned
 from reflectory_shared.errors import InvalidRequestError, ReflectoryError
 from reflectory_shared.problems import MEDIA_TYPE, Problem, invalid
 
@@ -22,6 +23,7 @@ def create_service(check: Callable[[], Awaitable[None]], **options: Any) -> Fast
     """A FastAPI app. `check` raises UnavailableError while the service cannot do its job."""
     app = FastAPI(telemetry={"logs": False}, **options)  # Those logs quote exception messages.
     app.add_middleware(_CatchAll)
+    app.add_middleware(DropAbandoned)
 
     @app.get("/health", tags=["Operations"])
     async def health() -> dict[str, str]:
