@@ -26,6 +26,13 @@ def dead_url():
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
+@pytest.fixture
+def dead_proxy(dead_url, monkeypatch):
+    monkeypatch.setenv("http_proxy", dead_url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+
+
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     """A folder with a very small, untrained BERT that reads one letter a token."""

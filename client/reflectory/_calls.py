@@ -9,6 +9,7 @@ import httpx
 from pydantic import BaseModel, HttpUrl, ValidationError
 
 from reflectory_shared.errors import BackendError, BackendTimeoutError, SetupError, UnavailableError
+from reflectory_shared.hosts import is_local
 from reflectory_shared.problems import error_from, invalid
 from reflectory_shared.wire import Item, ReflectRequest, Request, ScoreReply
 
@@ -22,11 +23,13 @@ class _AnyNumberOfItems(Request):
     items: list[Item]
 
 
-def base_url(url: str | None) -> httpx.URL:
+def route_to(url: str | None) -> dict[str, Any]:
+    """The options that point an httpx client at the gateway."""
     try:
-        return httpx.URL(str(HttpUrl(url or os.environ.get("REFLECTORY_URL") or DEFAULT_URL)))
+        base_url = str(HttpUrl(url or os.environ.get("REFLECTORY_URL") or DEFAULT_URL))
     except ValidationError:
         raise SetupError(f"The gateway's URL must look like {DEFAULT_URL}.") from None
+    return {"base_url": base_url, "trust_env": not is_local(base_url)}
 
 
 def reflect_body(**fields: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from reflectory import _calls
 from reflectory._calls import T
 from reflectory_shared.wire import OnReject, ReflectReply, ScoreReply
 
-DEFAULT_TIMEOUT_S = 900.0  # The gateway's own deadlines come first.
+DEFAULT_TIMEOUT_S = 1260.0  # Just over the gateway's default deadlines for five attempts.
 
 Items = Iterable[Mapping[str, Any]] | Mapping[str, Any]
 
@@ -36,8 +36,7 @@ class Client:
         timeout: float | None = DEFAULT_TIMEOUT_S,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        base_url = _calls.base_url(url)
-        self._http = httpx.Client(base_url=base_url, timeout=timeout, transport=transport)
+        self._http = httpx.Client(**_calls.route_to(url), timeout=timeout, transport=transport)
 
     def reflect(
         self, response: str, *, question: str = "", **options: Unpack[ReflectOptions]
@@ -75,8 +74,7 @@ class AsyncClient:
         timeout: float | None = DEFAULT_TIMEOUT_S,
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
-        base_url = _calls.base_url(url)
-        self._http = httpx.AsyncClient(base_url=base_url, timeout=timeout, transport=transport)
+        self._http = httpx.AsyncClient(**_calls.route_to(url), timeout=timeout, transport=transport)
 
     async def reflect(
         self, response: str, *, question: str = "", **options: Unpack[ReflectOptions]

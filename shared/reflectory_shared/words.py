@@ -11,6 +11,11 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"['\u2019]", "", text.casefold()))
 
 
+def unquoted(text: str) -> str:
+    """Without any quotation marks around the whole of it."""
+    return re.sub(r'^["“]([^"“”]*)["”]$', r"\1", text.strip()).strip()
+
+
 def likeness(first: Sequence[str], second: Sequence[str]) -> float:
     """The share of neighbouring pairs of words that two texts have in common, from 0 to 1."""
     ours, theirs = (Counter(pairwise(["", *words, ""])) for words in (first, second))

@@ -62,6 +62,10 @@ def test_a_problem_becomes_an_error():
     assert (error.status, error.code, error.retry_after) == (503, "unavailable", 9)
 
 
+def test_text_for_this_machine_goes_through_no_proxy(url, dead_proxy):
+    assert Client(url).reflect("tired").status == "accepted"
+
+
 def test_a_gateway_that_is_down(dead_url):
     with pytest.raises(ReflectoryError, match="Cannot reach"):
         Client(dead_url).reflect("tired")

@@ -19,6 +19,10 @@ def post(backend, path, **body):
         ("0", 0, "non_reflection"),
         ("0.75", None, None),
         ("10", None, None),
+        ("On a scale of 0 to 1, this is 0.5", 0.5, "simple"),
+        ("Score: 1", 1, "complex"),
+        ("You smoke 1 pack", None, None),
+        ("1.0, 0.5 or 0.0", None, None),
         ("I cannot say", None, None),
     ],
 )

@@ -105,6 +105,34 @@ async def test_a_cut_off_or_refused_completion_is_unfinished(server, reply):
     assert not (await server.backend(reply).generate(PROMPT, 0)).finished
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Here is a reflection:\n\nYou are tired.",
+        "<think>\nThey say:\ntired\n</think>\n\nYou are tired.",
+        "**Reflection:** You are tired.",
+        '**Reflection:**\n"You are **tired**."\n\nThis works because:\n- it is short',
+    ],
+)
+async def test_a_chat_models_wrapping_is_dropped(server, answer):
+    written = await server.backend(completion(answer)).generate(PROMPT, 0)
+    assert written.reflection == "You are tired."
+
+
+async def test_text_for_this_machine_goes_through_no_proxy(server, dead_proxy):
+    assert (await server.backend().generate(PROMPT, 0)).finished
+
+
+async def test_a_model_that_the_server_lacks_is_not_ready(server):
+    def listing(name):
+        return JSONResponse({"object": "list", "data": [{"id": name}]})
+
+    await server.backend(listing("M:latest"), openai_server="ollama").check()
+    await server.backend(listing("any.gguf"), openai_server="llama.cpp").check()
+    with pytest.raises(ReflectoryError, match="no such model"):
+        await server.backend(listing("other"), openai_server="vllm").check()
+
+
 async def test_a_refused_option_is_left_out_from_then_on(server):
     backend = server.backend(
         failure(400, message="Unrecognized request argument supplied: reasoning_effort"),
@@ -152,6 +180,8 @@ async def test_a_long_prompt_is_cut_before_a_server_can_do_it_silently(server):
         ([failure(400, param="seed")] * 2, 502, "HTTP 400", None),
         ([JSONResponse({"choices": []})], 502, "not a completion", None),
         ([PlainTextResponse("<html>")], 502, "not a completion", None),
+        ([completion(None, "length")], 502, "OUTPUT_TOKENS", None),
+        ([completion("<think>PRIVATE", "length")], 502, "OUTPUT_TOKENS", None),
         (["hang"], 504, "in time", None),
     ],
 )

@@ -1,5 +1,6 @@
-"""How each OpenAI-compatible server wants a profile's sampling spelt."""
+"""How OpenAI-compatible servers differ: in the options they take, and around their answers."""
 
+import re
 from typing import Any
 
 from reflectory_shared.profiles import Profile
@@ -7,6 +8,9 @@ from reflectory_shared.settings import OpenAIServer
 
 # Options that some models refuse, and that a reflection can be written without.
 OPTIONAL = ("reasoning_effort", "seed", "stop", "temperature", "top_p")
+
+_THINKING = re.compile(r"^<think>.*?(</think>|\Z)\s*", re.DOTALL)
+_PREAMBLE = re.compile(r"^.*: *\n\s*")
 
 
 def request_options(profile: Profile, server: OpenAIServer | None, chat: bool) -> dict[str, Any]:
@@ -33,3 +37,8 @@ def request_options(profile: Profile, server: OpenAIServer | None, chat: bool) -
     elif server == "llama.cpp":
         options["extra_body"] = {"top_k": profile.top_k, "min_p": 0, "repeat_penalty": penalty}
     return options
+
+
+def unwrap(answer: str) -> str:
+    """A chat model's answer without its thinking, its bold, or a line such as "Here is one:"."""
+    return _PREAMBLE.sub("", _THINKING.sub("", answer.lstrip()).replace("**", ""))

@@ -24,13 +24,14 @@ EXAMPLES = (
     Primer(_CLIENT, "You should try a bath or a walk in the evening.", "0.0"),
     Primer(_CLIENT, "You're torn, and afraid of losing your one moment of peace.", "1.0"),
 )
-_ANSWER = re.compile(r"(?<![\d.])(1(\.0+)?|0?\.50*|0(\.0+)?)(?!\.?\d)")
+# A bare 0 or 1 counts only where an answer starts, since it may be part of a sentence.
+_ANSWER = re.compile(r"(?:(?<![\d.])(?:[01]\.0+|0?\.50*)|(?:^|(?<=: ))[01])(?!\.?\d)")
 
 
 async def judge(backend: Backend, triple: Triple) -> Depth:
     prompt = Prompt.of(EXAMPLES, triple.response, triple.reflection, JUDGE)
     written = await backend.generate(prompt, 0)
-    answer = _ANSWER.search(written.reflection)
-    named = float(answer[0]) if answer else None
+    answers = set(map(float, _ANSWER.findall(written.reflection)))
+    named = answers.pop() if len(answers) == 1 else None
     depth = named if words_of(triple.reflection) else 0.0
     return Depth(depth=depth, truncated=written.truncated, model=written.model)

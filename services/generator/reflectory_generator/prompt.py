@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, replace
 
 from reflectory_generator.primers import Primer
 from reflectory_shared.errors import SetupError
+from reflectory_shared.words import unquoted
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,6 @@ REFLECT = Task(
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOKEN_START = re.compile(r"[<\[](?=[^\s\d])")
 _OWN_LABEL = re.compile(r"^reflection:\s*", re.IGNORECASE)
-_QUOTED = re.compile(r'^["“]([^"“”]*)["”]$')
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Prompt:
 def read_completion(text: str, stopped: bool) -> tuple[str, bool]:
     """The reflection in a model's output, and whether the model got to the end of it."""
     line, newline, _ = _OWN_LABEL.sub("", text.lstrip()).partition("\n")
-    return _QUOTED.sub(r"\1", line.strip()).strip(), stopped or bool(newline)
+    return unquoted(line), stopped or bool(newline)
 
 
 def _inert(text: str, task: Task) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import openai
 
-from reflectory_generator.dialects import OPTIONAL, request_options
+from reflectory_generator.dialects import OPTIONAL, request_options, unwrap
 from reflectory_generator.prompt import Prompt, read_completion
 from reflectory_shared.errors import (
     BackendError,
@@ -17,6 +17,7 @@ from reflectory_shared.errors import (
     SetupError,
     UnavailableError,
 )
+from reflectory_shared.hosts import is_local
 from reflectory_shared.inner import Generated
 from reflectory_shared.problems import retry_after
 from reflectory_shared.settings import Settings
@@ -46,12 +47,16 @@ class RemoteBackend:
                     "Set REFLECTORY_OPENAI_API_KEY, or REFLECTORY_OPENAI_BASE_URL for a server "
                     "of your own."
                 )
-        # The SDK's retries would wait for minutes and repeat calls on a spent quota.
         self._client = openai.AsyncOpenAI(
-            base_url=url, api_key=key or "unused", timeout=settings.backend_timeout_s, max_retries=0
+            base_url=url,
+            api_key=key or "unused",
+            timeout=settings.backend_timeout_s,
+            max_retries=0,  # They would wait for minutes, and repeat calls on a spent quota.
+            http_client=openai.DefaultAsyncHttpxClient(trust_env=not is_local(url)),
         )
         server = settings.openai_server or ("openai" if url == OPENAI_URL else None)
         self._model = profile.model
+        self._lists_every_name = url == OPENAI_URL or server in ("vllm", "ollama")
         self._chat = settings.openai_api == "chat"
         self._options = request_options(profile, server, self._chat)
         self._refused: set[str] = set()
@@ -80,11 +85,16 @@ class RemoteBackend:
 
     async def check(self) -> None:
         try:
-            await self._client.models.list(timeout=CHECK_TIMEOUT_S)
+            listed = await self._client.models.list(timeout=CHECK_TIMEOUT_S)
         except openai.PermissionDeniedError:
             return  # A key may be allowed to generate and not to list models.
         except openai.OpenAIError as error:
             raise UnavailableError(_translate(error).detail, retry_after=RETRY_AFTER_S) from None
+        if self._lists_every_name and _name(self._model) not in (
+            _name(model.id) for model in listed.data or ()
+        ):
+            detail = "The model server has no such model. Check REFLECTORY_MODEL."
+            raise UnavailableError(detail, retry_after=RETRY_AFTER_S)
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -95,10 +105,15 @@ class RemoteBackend:
         try:
             reply = await api.create(model=self._model, **content, **options)
             choice = reply.choices[0]
-            text = (choice.message.content if self._chat else choice.text) or ""
+            text = unwrap(choice.message.content or "") if self._chat else choice.text or ""
             reflection, finished = read_completion(text, choice.finish_reason != "length")
         except (AttributeError, LookupError, TypeError, ValueError):  # The SDK validates nothing.
             raise BackendError("The model server's reply is not a completion.") from None
+        if self._chat and not text and choice.finish_reason == "length":
+            raise BackendError(
+                "The model spent its output on reasoning. Raise REFLECTORY_OUTPUT_TOKENS, and "
+                "REFLECTORY_CONTEXT_TOKENS with it, or choose a model that can answer directly."
+            )
         refused = choice.finish_reason == "content_filter" or (
             self._chat and choice.message.refusal
         )
@@ -119,6 +134,11 @@ class RemoteBackend:
 
 
 _EMPTY = Prompt.of([], "", "")
+
+
+def _name(model: str) -> str:
+    """Ollama adds a default tag, and ignores letter case."""
+    return model.casefold().removesuffix(":latest")
 
 
 def _overflows(error: openai.APIStatusError) -> bool:
