@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents, in both directions."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
@@ -12,7 +13,7 @@ from reflectory_shared.errors import BackendError, InvalidRequestError, Reflecto
 
 MEDIA_TYPE = "application/problem+json"
 FAULTS_PER_OBJECT = 5
-NAME_LENGTH = 40
+_NAME = re.compile(r"[\w\[\]-]{1,40}")
 
 
 class Problem(BaseModel):
@@ -63,5 +64,11 @@ def invalid(faults: Iterable[Mapping[str, Any]]) -> InvalidRequestError:
 
 
 def _place(location: Iterable[str | int]) -> str:
-    steps = (f"[{s}]" if isinstance(s, int) else f".{s[:NAME_LENGTH]}" for s in location)
-    return "".join(steps).removeprefix(".") or "body"
+    return "".join(map(_step, location)).removeprefix(".") or "body"
+
+
+def _step(key: str | int) -> str:
+    """A table read without its header makes keys of a client's text, so only names are echoed."""
+    if isinstance(key, int):
+        return f"[{key}]"
+    return f".{key}" if _NAME.fullmatch(key) else ".(a key that is not a name)"

@@ -34,7 +34,7 @@ def loading(name: object) -> Iterator[None]:
     """Report a model that is missing or of the wrong kind as a fault in the setup."""
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise SetupError(f"Cannot load {name}: {cause}") from error
 

@@ -1,8 +1,16 @@
 """The bodies of the public routes."""
 
 from typing import Annotated, Literal
+from unicodedata import category
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+)
 
 from reflectory_shared.rubric import Fault, Level
 
@@ -41,6 +49,13 @@ class Exchange(Request):
     response: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)
     ] = Field(description="What the client said.")
+
+    @field_validator("response")
+    @classmethod
+    def _is_visible(cls, text: str) -> str:
+        if all(each.isspace() or category(each) in ("Cc", "Cf") for each in text):
+            raise ValueError("it has no visible character")
+        return text
 
 
 class ReflectRequest(Exchange):

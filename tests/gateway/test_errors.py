@@ -1,12 +1,16 @@
 import asyncio
 import json
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
 from fastapi.testclient import TestClient
 
 from reflectory_gateway.app import load_app
+from reflectory_generator import app as generator
+from reflectory_generator.primers import load_primers
 from reflectory_shared.errors import BackendError, BackendTimeoutError, UnavailableError
 from reflectory_shared.settings import Settings
 from tests.scripted import ScriptedBackend, ScriptedClassifier, served, system
@@ -30,6 +34,7 @@ def problem(reply, status, code):
         ("response", "PRIVATE " * 501),
         ("response", "PRIVATE \ud800"),
         ("response", 20),
+        ("response", "\u200b \0"),
         ("question", "q" * 2001),
         ("primers", 13),
         ("primers", True),
@@ -56,10 +61,11 @@ def test_a_bad_field_is_named(field, value):
         (b'{"response": "\xff"}', JSON, "UTF-8"),
         ('{"\\ud800": 1}', JSON, ""),
         ("[]", JSON, "body"),
+        ('{"my PRIVATE words": ""}', JSON, "not a name"),
         ("", JSON, "body"),
         (json.dumps(BODY), {"Content-Type": "application/x-www-form-urlencoded"}, "Content-Type"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_body_is_explained(path, content, headers, words):
     reply = TestClient(system()).post(path, content=content, headers=headers)
@@ -142,3 +148,24 @@ async def test_the_gateway_answers_while_a_model_is_busy():
         assert not reflecting.done()
         release.set()
         assert (await reflecting).status_code == 200
+
+
+def test_work_stops_in_every_service_when_its_caller_leaves(dead_url):
+    started, stopped = threading.Event(), threading.Event()
+
+    class Stuck(ScriptedBackend):
+        async def generate(self, prompt, seed):
+            started.set()
+            try:
+                await asyncio.sleep(90)
+            finally:
+                stopped.set()
+
+    with (
+        served(generator.create_app(Stuck(), load_primers(), 8)) as generator_url,
+        served(load_app(Settings(generator_url=generator_url, rqc_url=dead_url))) as url,
+    ):
+        with closing(HTTPConnection(url.removeprefix("http://"))) as caller:
+            caller.request("POST", "/reflect", json.dumps(BODY), JSON)
+            assert started.wait(60)
+        assert stopped.wait(60)

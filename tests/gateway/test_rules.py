@@ -2,6 +2,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from reflectory_gateway.rules import broken_rules
+from reflectory_gateway.scoring import to_score
+from reflectory_shared.inner import Verdict
 from tests.scripted import system
 
 RESPONSE = "I want to quit, but evenings are when I cave"
@@ -16,7 +18,13 @@ RESPONSE = "I want to quit, but evenings are when I cave"
         ("You'd like to stop, but", ["malformed"]),
         ("Evenings are hard because of the", ["malformed"]),
         ("Evenings are hard,", ["malformed"]),
+        ("You'd like to stop, but...", ["malformed"]),
+        ("You'd like to stop, but…", ["malformed"]),
+        ("You'd like to stop and -", ["malformed"]),
+        ("Evenings are the hard part...", []),
         ("What happens in the evenings?", ["question"]),
+        ('"What happens in the evenings?"', ["question"]),
+        ("What happens in the evenings\uff1f", ["question"]),
         ("You want to quit, but evenings are when you cave.", ["parrots"]),
         ("So it sounds like you want to quit but evenings are when you cave", ["parrots"]),
         ("You want to quit, but evenings are when you cave?", ["question", "parrots"]),
@@ -38,8 +46,22 @@ def test_a_few_words_may_be_said_back():
     assert broken_rules("im tired", "You're tired.") == []
 
 
-def test_contractions_do_not_hide_parroting():
-    assert broken_rules("im sick of my cough", "You are sick of your cough.") == ["parrots"]
+@pytest.mark.parametrize(
+    ("response", "reflection"),
+    [
+        ("im sick of my cough", "You are sick of your cough."),
+        ("I don't want to quit", "You do not want to quit."),
+        ("i cant stop now", "You cannot stop now."),
+        ("I wasn't ready then", "You weren't ready then."),
+    ],
+)
+def test_contractions_do_not_hide_parroting(response, reflection):
+    assert broken_rules(response, reflection) == ["parrots"]
+
+
+def test_a_copy_that_changes_the_meaning_has_both_reasons():
+    verdict = Verdict(acceptability=0.1, fault="contradicts", truncated=False)
+    assert to_score(verdict, ["parrots"], 0.5).reasons == ["parrots", "contradicts"]
 
 
 def test_a_rule_overrules_the_models():

@@ -3,20 +3,23 @@
 import re
 
 from reflectory_shared.rubric import Fault
-from reflectory_shared.words import likeness, words_of
+from reflectory_shared.words import likeness, unquoted, words_of
 
 PARROT_WORDS = 4
 PARROT_LIKENESS = 0.7
 PARROT_NEW_WORDS = 2
 
-_DANGLING = re.compile(r"([,;:(]|\b(a|an|the|and|but|or|because|your|their|than))$")
-_ASKS = re.compile(r"\?[\s!)]*$")
-_NEGATION = re.compile(r"\b(no|not|never|cannot|(do|does|did|is|was|ca|wo|have|has|\w+ld)nt)\b")
+_DANGLING = re.compile(
+    r"([,;:(]|\b(a|an|the|and|but|or|because|your|their|than))(\.\.+|[\s…\u2013\u2014-]*)$"
+)
+_ASKS = re.compile(r"[?\uff1f][\s!)]*$")
+_SHORT_NEGATION = re.compile(r"\b(do|does|did|is|are|was|were|have|has|had|\w+ld)nt\b")
+_NEGATION = re.compile(r"\b(no|not|never)\b")
 _OPENER = re.compile(
     r"^(so |and |well |ok |okay )*((it )?(sounds|seems) (like|as if|as though|that) "
     r"|(what )?(i hear|im hearing) (you saying )?(is )?(that )?|youre saying (that )?)?"
 )
-_SECOND_PERSON = {
+_SAID_BACK = {
     "i": "you",
     "me": "you",
     "my": "your",
@@ -30,10 +33,14 @@ _SECOND_PERSON = {
     "youve": "you have",
     "id": "youd",
     "ill": "youll",
+    "cant": "can not",
+    "cannot": "can not",
+    "wont": "will not",
 }
 
 
 def broken_rules(response: str, reflection: str) -> list[Fault]:
+    reflection = unquoted(reflection)
     rules: dict[Fault, object] = {
         "malformed": not words_of(reflection) or _DANGLING.search(reflection),
         "question": _ASKS.search(reflection),
@@ -53,5 +60,5 @@ def _parrots(said: list[str], echoed: list[str]) -> bool:
 
 def _turned(text: str) -> list[str]:
     """The words after any opener, as they would be said back to the speaker."""
-    words = _OPENER.sub("", " ".join(words_of(text))).split()
-    return " ".join(_SECOND_PERSON.get(word, word) for word in words).split()
+    words = _SHORT_NEGATION.sub(r"\1 not", _OPENER.sub("", " ".join(words_of(text)))).split()
+    return " ".join(_SAID_BACK.get(word, word) for word in words).split()

@@ -15,13 +15,17 @@ def to_score(verdict: Verdict, certain: Sequence[Fault], threshold: float) -> Sc
     """A fault that is `certain`, such as a broken rule, overrules the models."""
     acceptability = 0.0 if certain else round(verdict.acceptability, 4)
     acceptable = acceptability >= threshold
+    reasons = [*dict.fromkeys(certain or [verdict.fault])]
+    misstated = verdict.fault == "contradicts" and verdict.acceptability < threshold
+    if misstated and "parrots" in certain:
+        reasons.append(verdict.fault)  # A copy with one word changed can say the opposite.
     depth = None if verdict.depth is None else round(verdict.depth, 4)
     return Score(
         acceptable=acceptable,
         acceptability=acceptability,
         depth=depth,
         level=None if depth is None else level_of(depth),
-        reasons=[] if acceptable else [*dict.fromkeys(certain or [verdict.fault])],
+        reasons=[] if acceptable else reasons,
         truncated=verdict.truncated,
     )
 
