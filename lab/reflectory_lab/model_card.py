@@ -17,7 +17,8 @@ WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0
 _CARD = """\
 # {title}
 
-A LoRA adapter and a head for `{base}`, whose own licence applies too.
+A LoRA adapter and a head for `{base}`.
+The licence of that base, and the terms of its own training data, apply too.
 
 {purpose}
 
