@@ -1,6 +1,7 @@
 """Where and how a local model runs. The only shared module that imports torch."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,6 +12,11 @@ import torch
 from reflectory_shared.errors import SetupError
 
 T = TypeVar("T")
+
+# On a CPU, torch's two caches each keep 1,024 kernels. Every length of input makes new ones, and
+# they add up to hundreds of megabytes. Both limits are read when the first model runs.
+for _cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "64")
 
 
 def choose_device(name: str) -> torch.device:
