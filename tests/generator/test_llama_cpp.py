@@ -1,6 +1,7 @@
 """The OpenAI back end against a real llama.cpp server with a real model."""
 
 import json
+import re
 import subprocess
 from contextlib import aclosing
 
@@ -90,4 +91,5 @@ async def test_it_reflects(url, api, primers):
         written = await backend.generate(prompt, 1)
     assert written.finished
     assert written.model.startswith("smol@")
-    assert any(word in written.reflection for word in ("money", "car", "sav"))
+    # So small a model may answer the question in place of the response.
+    assert re.fullmatch(r"[A-Z][^:\n]*(money|quit)[^:\n]*\.", written.reflection)
