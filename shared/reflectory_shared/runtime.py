@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
+from torch.nn.utils.parametrize import register_parametrization
 
 from reflectory_shared.errors import SetupError
 
@@ -33,6 +34,20 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def compute_in_float32(model: Any) -> None:
+    """Keep the weights in 16 bits, and widen each one only while it is in use."""
+    vocabulary = model.get_input_embeddings()
+    vocabulary.register_forward_hook(lambda _module, _ids, rows: rows.float())
+    for module in [each for each in model.modules() if each is not vocabulary]:
+        for name, _ in list(module.named_parameters(recurse=False)):
+            register_parametrization(module, name, _Widen(), unsafe=True)
+
+
+class _Widen(torch.nn.Module):
+    def forward(self, weight: torch.Tensor) -> torch.Tensor:
+        return weight.float()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from transformers import AutoModelForCausalLM
 
 from reflectory_generator.local import LocalBackend
 from reflectory_generator.primers import draw, load_primers
@@ -78,7 +79,7 @@ async def test_sampling_together_gives_what_serving_gives():
 
 
 async def test_a_folder_serves_as_the_model(backend, tmp_path):
-    backend.model.save_pretrained(tmp_path / "mine")
+    AutoModelForCausalLM.from_pretrained("openai-community/gpt2").save_pretrained(tmp_path / "mine")
     backend.tokenizer.save_pretrained(tmp_path / "mine")
     mine = LocalBackend(Settings(model=str(tmp_path / "mine"), output_tokens=3))
     assert (await mine.generate(prompt(), 0)).model == "mine@local"

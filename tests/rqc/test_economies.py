@@ -2,7 +2,8 @@ import pytest
 import torch
 from transformers import DebertaV2Config, DebertaV2Model, set_seed
 
-from reflectory_rqc.economies import compute_in_float32, skip_unused_positions
+from reflectory_rqc.economies import skip_unused_positions
+from reflectory_shared.runtime import compute_in_float32
 
 
 def deberta():

@@ -17,7 +17,13 @@ from transformers.utils.hub import cached_file, extract_commit_hash
 
 from reflectory_generator.prompt import Prompt, read_completion
 from reflectory_shared.inner import Generated
-from reflectory_shared.runtime import ModelThread, choose_device, has_bfloat16, loading
+from reflectory_shared.runtime import (
+    ModelThread,
+    choose_device,
+    compute_in_float32,
+    has_bfloat16,
+    loading,
+)
 from reflectory_shared.settings import Settings
 
 
@@ -25,11 +31,14 @@ class LocalBackend:
     def __init__(self, settings: Settings) -> None:
         self._profile = profile = settings.chosen_profile
         device = choose_device(settings.device)
-        dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         with loading(profile.model):
             self.tokenizer = AutoTokenizer.from_pretrained(profile.model)
-            self.model: Any = AutoModelForCausalLM.from_pretrained(profile.model, dtype=dtype)
+            self.model: Any = AutoModelForCausalLM.from_pretrained(
+                profile.model, dtype=torch.bfloat16
+            )
         self.model.to(device)
+        if not has_bfloat16(device):
+            compute_in_float32(self.model)
         self.name = _versioned(profile.model)
 
         # The profile alone decides the sampling: of the model's own defaults, keep its end tokens.

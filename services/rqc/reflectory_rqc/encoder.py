@@ -11,11 +11,11 @@ import torch
 from peft import PeftConfig, PeftModel
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from reflectory_rqc.economies import compute_in_float32, skip_unused_positions
+from reflectory_rqc.economies import skip_unused_positions
 from reflectory_rqc.encoding import encode
 from reflectory_shared.errors import SetupError
 from reflectory_shared.inner import Triple
-from reflectory_shared.runtime import choose_device, has_bfloat16, loading
+from reflectory_shared.runtime import choose_device, compute_in_float32, has_bfloat16, loading
 
 ADAPTER_FILE = "adapter_model.safetensors"
 LABELS_FILE = "labels.json"
