@@ -4,8 +4,8 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 
-def is_local(url: object) -> bool:
-    host = urlsplit(str(url)).hostname or ""
+def is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
     try:
         address = ip_address(host)
     except ValueError:

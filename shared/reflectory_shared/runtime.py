@@ -36,6 +36,13 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def serve_on(device: torch.device, model: Any) -> None:
+    """Move a model that is held in bfloat16 to a device, whether or not that computes in it."""
+    model.to(device)
+    if not has_bfloat16(device):
+        compute_in_float32(model)
+
+
 def compute_in_float32(model: Any) -> None:
     """Keep the weights in 16 bits, and widen each one only while it is in use."""
     vocabulary = model.get_input_embeddings()

@@ -17,13 +17,7 @@ from transformers.utils.hub import cached_file, extract_commit_hash
 
 from reflectory_generator.prompt import Prompt, read_completion
 from reflectory_shared.inner import Generated
-from reflectory_shared.runtime import (
-    ModelThread,
-    choose_device,
-    compute_in_float32,
-    has_bfloat16,
-    loading,
-)
+from reflectory_shared.runtime import ModelThread, choose_device, loading, serve_on
 from reflectory_shared.settings import Settings
 
 
@@ -36,9 +30,7 @@ class LocalBackend:
             self.model: Any = AutoModelForCausalLM.from_pretrained(
                 profile.model, dtype=torch.bfloat16
             )
-        self.model.to(device)
-        if not has_bfloat16(device):
-            compute_in_float32(self.model)
+        serve_on(device, self.model)
         self.name = _versioned(profile.model)
 
         # The profile alone decides the sampling: of the model's own defaults, keep its end tokens.

@@ -15,7 +15,7 @@ from reflectory_rqc.economies import skip_unused_positions
 from reflectory_rqc.encoding import encode
 from reflectory_shared.errors import SetupError
 from reflectory_shared.inner import Triple
-from reflectory_shared.runtime import choose_device, compute_in_float32, has_bfloat16, loading
+from reflectory_shared.runtime import choose_device, loading, serve_on
 
 ADAPTER_FILE = "adapter_model.safetensors"
 LABELS_FILE = "labels.json"
@@ -51,9 +51,8 @@ class Encoder:
             model = load_base(base, len(labels), dtype=torch.bfloat16)
         with loading(weights):
             adapted: Any = PeftModel.from_pretrained(model, str(weights), torch_device="cpu")
-        self._model = adapted.merge_and_unload().to(place).eval()
-        if not has_bfloat16(place):
-            compute_in_float32(self._model)
+        self._model = adapted.merge_and_unload().eval()
+        serve_on(place, self._model)
         digest = hashlib.sha256((weights / ADAPTER_FILE).read_bytes()).hexdigest()
         self.name = f"{weights.resolve().name}@{digest[:12]}"
         self.read([Triple(question="", response="Hello", reflection="Hello")])  # Warm up.
