@@ -36,6 +36,16 @@ RESPONSE = "I want to quit, but evenings are when I cave"
         ("You'd stop if you could, and you really want to", []),
         ('Each night you ask yourself, "Why did I do that?"', []),
         ("Stopping outright is plan A", []),
+        ("You hold out until", ["malformed"]),
+        ("Nights are when my resolve gives way.", ["malformed"]),
+        ("I'm fine until the sun goes down.", ["malformed"]),
+        ("Part of me is ready to stop.", ["malformed"]),
+        ("I hear how hard the evenings are.", []),
+        ("What I'm really hearing is a wish to stop.", []),
+        ("If I have it right, evenings are the hard part.", []),
+        ("I think evenings are what trips you up.", []),
+        ('That "I give up" moment comes at night.', []),
+        ("That 'I've had it' moment comes at night.", []),
     ],
 )
 def test_rules(reflection, faults):

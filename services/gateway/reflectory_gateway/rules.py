@@ -10,7 +10,17 @@ PARROT_LIKENESS = 0.7
 PARROT_NEW_WORDS = 2
 
 _DANGLING = re.compile(
-    r"([,;:(]|\b(a|an|the|and|but|or|because|your|their|than))(\.\.+|[\s…\u2013\u2014-]*)$"
+    r"([,;:(]|\b(a|an|the|and|but|or|because|although|unless|until|whether|your|their|every|than))"
+    r"(\.\.+|[\s…\u2013\u2014-]*)$"
+)
+_QUOTED = re.compile(r"""["“].*?["”]|(?<!\w)['\u2018].*?['\u2019](?!\w)""")
+_FIRST_PERSON = re.compile(r"\b(i|im|ive|my|myself|part of me)\b")
+_SECOND_PERSON = re.compile(r"\byou(r|rs|re|ve|d|ll|rself)?\b|\b(u|ur)\b")
+# What a counselor says of themselves: "I hear", "I'm getting a sense", "if I have it right".
+_LISTENING = re.compile(
+    r"\b(if i|my (sense|guess|understanding|impression|pleasure|question)|(i|im|ive)( \w+)? "
+    r"(hear|sens|see|get|got|gather|pick|notic|understand|imagin|wonder|guess|bet|suspect|take it"
+    r"|follow|listen|appreciat|respect|glad|sorry|sure|tell|here)\w*)\b"
 )
 _ASKS = re.compile(r"[?\uff1f][\s!)]*$")
 _SHORT_NEGATION = re.compile(r"\b(do|does|did|is|are|was|were|have|has|had|\w+ld)nt\b")
@@ -42,11 +52,20 @@ _SAID_BACK = {
 def broken_rules(response: str, reflection: str) -> list[Fault]:
     reflection = unquoted(reflection)
     rules: dict[Fault, object] = {
-        "malformed": not words_of(reflection) or _DANGLING.search(reflection),
+        "malformed": not words_of(reflection)
+        or _DANGLING.search(reflection)
+        or _speaks_as_the_client(reflection),
         "question": _ASKS.search(reflection),
         "parrots": _parrots(_turned(response), _turned(reflection)),
     }
     return [fault for fault, broken in rules.items() if broken]
+
+
+def _speaks_as_the_client(reflection: str) -> bool:
+    """It says "I" or "my" outside quotation marks, and never turns to the client."""
+    words = " ".join(words_of(_QUOTED.sub("", reflection)))
+    addressed = _SECOND_PERSON.search(words) or _LISTENING.search(words)
+    return bool(_FIRST_PERSON.search(words)) and not addressed
 
 
 def _parrots(said: list[str], echoed: list[str]) -> bool:
