@@ -56,12 +56,12 @@ def nli(
     checkpoints: Checkpoints = CHECKPOINTS,
     seed: Seed = 0,
 ) -> None:
-    """Train the filter's entailment model, on the same labels."""
+    """Train the filter's entailment model, on the same labels and then on our grades."""
     from reflectory_lab.filter_training import train_filter
     from reflectory_lab.training import Run
 
     run = Run(out, base, data, epochs, checkpoints, seed)
-    train_filter(run, labels or (), msrp=False, pair=pair)
+    train_filter(run, labels or (), msrp=False, pair=pair, graded=not labels)
     typer.echo(f"Done. To use these weights, set REFLECTORY_NLI_WEIGHTS={out}")
 
 

@@ -83,6 +83,17 @@ def written(split: Split) -> list[Statement]:
     ]
 
 
+def paraphrased(split: Split) -> list[Statement]:
+    """Ours too: each reflection in two wordings, and a non-reflection that opens like one."""
+    columns = "complex", "complex_again", "simple", "simple_again", "non_reflection", "disguised"
+    statements = []
+    for row in read_table(datasets.PARAPHRASES, ("question", "response", *columns)):
+        if datasets.split_of(row["response"]) == split:
+            text, replies = f"{row['question']} {row['response']}", tuple(row[c] for c in columns)
+            statements.append(Statement(text.strip(), replies[:2], replies[2:4], replies[4:]))
+    return statements
+
+
 def annomi(folder: Path | None, split: Split) -> list[Utterance]:
     """Split by video, since some hold two dialogues. Annotators are merged by majority."""
     turns: defaultdict[tuple[int, int], list[dict[str, str]]] = defaultdict(list)

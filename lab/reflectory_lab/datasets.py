@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -22,6 +22,7 @@ TWINS = GENERATED.with_name("twins.csv")
 HELD_OUT_TWINS = GENERATED.with_name("held-out-twins.csv")
 RELABELLED = GENERATED.with_name("relabelled.csv")
 LEVELS = GENERATED.with_name("levels.csv")
+PARAPHRASES = GENERATED.with_name("paraphrases.csv")
 BEHAVIOUR = GENERATED.with_name("behaviour.csv")
 
 PASSES = ("acceptable", "1", "1.0", "yes", "y", "true", "good", "pass")
@@ -30,13 +31,17 @@ FAILS = ("unacceptable", "0", "0.0", "no", "n", "false", "bad", "fail")
 
 @dataclass(frozen=True)
 class Example:
-    """A triple and its verdict. `fault` is the rubric's code, where the label gave one."""
+    """A triple and its verdict. `fault` is the rubric's code, where the label gave one.
+
+    `grade` is a second labeller's: the chance that a careful one would pass it.
+    """
 
     question: str
     response: str
     reflection: str
     acceptable: bool
     fault: str = ""
+    grade: float | None = None
 
     @property
     def triple(self) -> Triple:
@@ -63,6 +68,12 @@ def _example(row: Row) -> Example:
         raise SetupError(f"{row.place}: the response is empty.")
     fault = label if label in FAULTS else ""
     return Example(row["question"], row["response"], row["reflection"], label in PASSES, fault)
+
+
+def graded() -> list[Example]:
+    """Our generator output, with the grade from 0 to 10 that its training rows have."""
+    rows = read_table(GENERATED, ("question", "response", "reflection", "label", "grade"))
+    return [replace(_example(row), grade=int(row["grade"]) / 10) for row in rows if row["grade"]]
 
 
 def exchanges(paths: Sequence[Path], split: str | None = None) -> list[Exchange]:

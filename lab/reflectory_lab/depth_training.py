@@ -13,6 +13,7 @@ from torch.nn import functional
 from reflectory_lab import corpora, model_card
 from reflectory_lab.corpora import Statement
 from reflectory_lab.training import Batch, Objective, Run, Stage, Tuner, in_batches
+from reflectory_lab.untidiness import mistyped
 from reflectory_rqc.depth import LABELS, depth_of
 from reflectory_shared.rubric import LEVELS
 
@@ -51,6 +52,13 @@ def _anchored_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     return margin_loss(logits, targets) + anchor
 
 
+def steady_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Also draws a statement's reflections of one level together, however each is worded."""
+    depths = depth_of(logits)
+    gaps = (torch.pdist(depths[targets == level, None], p=1) for level in (CR, SR))
+    return sum((gap.mean() for gap in gaps if gap.numel()), _anchored_loss(logits, targets))
+
+
 def _pearson(logits: torch.Tensor, targets: torch.Tensor) -> float:
     return float(pearsonr(depth_of(logits), _levels(targets)).statistic)
 
@@ -74,13 +82,24 @@ def train_pair(run: Run, *, annomi: bool) -> None:
         (model_card.PAIR, f"{len(public)} statements, {model_card.times(epochs)}"),
         (model_card.WRITTEN_LEVELS, f"{len(ours)} statements, twice"),
     ]
+    spoken: list[Batch] = []
     if annomi:
-        spoken = [(u.triple, LEVELS.index(u.level)) for u in corpora.annomi(data, "train")]
-        train += in_batches(spoken, rng)
-        uses.append((model_card.ANNOMI, f"{len(spoken):,} counselor turns, once"))
+        turns = corpora.annomi(data, "train")
+        spoken = in_batches([(u.triple, LEVELS.index(u.level)) for u in turns], rng)
+        uses.append((model_card.ANNOMI, f"{len(turns):,} counselor turns, once"))
+
+    reworded = corpora.paraphrased("train")
+    mixed = [_with_typos(statement, rng) for statement in (*public, *reworded, *reworded)]
+    steadying = _tuples(mixed, rng) + rng.sample(spoken, len(spoken) // 3)
+    use = f"{len(reworded)} statements, twice, mixed with PAIR and a third of any AnnoMI"
+    uses.append((model_card.PARAPHRASES, f"In a second stage: {use}"))
+
     tuner = Tuner(run, SHIPPED)
-    tuner.train(Stage("depth", train, validation, epochs))
-    tuner.save(model_card.for_depth(run.base, "both margin losses and cross-entropy", uses))
+    tuner.train(Stage("depth", train + spoken, validation, epochs))
+    validation = validation + _tuples(corpora.paraphrased("validation"), rng)
+    tuner.train(Stage("steady", steadying, validation, 1, steady_loss))
+    losses = "both margin losses and cross-entropy, and then to score rewordings alike"
+    tuner.save(model_card.for_depth(run.base, losses, uses))
 
 
 def train_baselines(run: Run) -> None:
@@ -96,6 +115,17 @@ def train_baselines(run: Run) -> None:
         tuner.save(model_card.for_depth(run.base, f"the recipe of the baseline {name}", uses))
 
 
+def _with_typos(statement: Statement, rng: random.Random) -> Statement:
+    """One reflection gains a mistyped copy. Non-reflections are as often untidy."""
+    wrong = tuple(mistyped(r, rng) if rng.random() < 0.2 else r for r in statement.non_reflections)
+    deep, simple = statement.complex, statement.simple
+    if rng.random() < 0.5:
+        deep += (mistyped(rng.choice(deep), rng),)
+    else:
+        simple += (mistyped(rng.choice(simple), rng),)
+    return Statement(statement.text, deep, simple, wrong)
+
+
 def _tuples(
     statements: Sequence[Statement], rng: random.Random, mismatches: bool = True
 ) -> list[Batch]:
@@ -105,8 +135,9 @@ def _tuples(
         wrong = rng.sample(statement.non_reflections, min(3, len(statement.non_reflections)))
         replies = {CR: statement.complex, SR: statement.simple, NR: wrong}
         if mismatches:
-            first, second = rng.choices([s for s in statements if s is not statement], k=2)
-            replies |= {OTHER_CR: [rng.choice(first.complex)], OTHER_SR: second.simple}
+            others = [other for other in statements if other.text != statement.text]
+            first, second = rng.choices(others, k=2)
+            replies |= {OTHER_CR: [rng.choice(first.complex)], OTHER_SR: second.simple[:1]}
         batches.append(
             [(statement.answered(reply), kind) for kind in replies for reply in replies[kind]]
         )

@@ -1,6 +1,7 @@
-"""The recipe for both of the filter's models: MSRP if asked, then reflections, then calibration."""
+"""The recipe for the filter's models: MSRP, reflections, a graded pass, then calibration."""
 
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,28 +14,36 @@ from torch.nn import functional
 from reflectory_lab import corpora, datasets, model_card
 from reflectory_lab.datasets import Example
 from reflectory_lab.training import Batch, Objective, Run, Stage, Tuner, in_batches
+from reflectory_lab.untidiness import untidy
 from reflectory_rqc.filter import LABELS, log_odds
 from reflectory_shared.errors import SetupError
 
 ANY_FAULT = len(LABELS)
 UNTIDY_SHARE = 0.15
+GRADE_WEIGHT = 0.6
+REVISITED_SHARE = 0.12
+AS_CLIENT_SHARE = 0.05
 
 
 def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy, in which a miss with no code is right under every fault."""
+    """Cross-entropy. A target is a fault, which may be any, and the chance that there is none."""
+    faults, good = targets[:, :1].long(), targets[:, 1]
     chances = logits.log_softmax(dim=1)
     any_fault = chances[:, 1:].logsumexp(dim=1, keepdim=True)
-    return functional.nll_loss(torch.cat([chances, any_fault], dim=1), targets)
+    of_fault = torch.cat([chances, any_fault], dim=1).gather(1, faults)[:, 0]
+    return -(good * chances[:, 0] + (1 - good) * of_fault).mean()
 
 
 def _auc(logits: torch.Tensor, targets: torch.Tensor) -> float:
-    return float(roc_auc_score(targets == 0, log_odds(logits)))
+    return float(roc_auc_score(targets[:, 1] == 1, log_odds(logits)))
 
 
 OBJECTIVE = Objective("filter", LABELS, _loss, _auc)
 
 
-def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) -> None:
+def train_filter(
+    run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool, graded: bool = False
+) -> None:
     """Train on `labels`, or on the bundled ones if there are none. The test tenth is never read."""
     train = datasets.part(
         datasets.labelled(labels or [datasets.GENERATED, datasets.TWINS]), "train"
@@ -55,7 +64,7 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
         uses.append((model_card.MSRP, "four fifths of its training part, once"))
     if epochs:
         rng = random.Random(seed)
-        rows = [_untidy(e) if rng.random() < UNTIDY_SHARE else e for e in train * epochs]
+        rows = _some_untidy(train * epochs, rng)
         source = model_card.own_files(labels) if labels else model_card.LABELLED
         uses.append((source, f"{len(train):,} rows, {model_card.times(epochs)}"))
         if pair:
@@ -65,6 +74,10 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
         stages.append(
             Stage("reflections", _batches(rows, seed), _batches(validation, seed), epochs)
         )
+    if graded:
+        rows = _graded_pass(random.Random(seed))
+        stages.append(Stage("graded", _batches(rows, seed), _batches(validation, seed), 1))
+        uses.append((model_card.GRADED, f"{len(rows):,} rows, once, after the above"))
 
     tuner = Tuner(run, OBJECTIVE)
     for stage in stages:
@@ -77,7 +90,7 @@ def train_filter(run: Run, labels: Sequence[Path], *, msrp: bool, pair: bool) ->
 def _calibrate(tuner: Tuner, validation: Sequence[Batch]) -> None:
     """Fit a temperature and an offset, and fold them into the head: serving needs neither."""
     logits, targets = tuner.predict(validation)
-    good = targets == 0
+    good = targets[:, 1] == 1
     peers = torch.where(good, good.sum(), (~good).sum()).double()
     # Good and bad weigh the same, since a labelled set's mix is an accident of its sampling.
     weights = len(good) / 2 / peers
@@ -98,17 +111,37 @@ def _calibrate(tuner: Tuner, validation: Sequence[Batch]) -> None:
 
 
 def _batches(examples: Sequence[Example], seed: int) -> list[Batch]:
-    def target(example: Example) -> int:
-        if example.fault:
-            return LABELS.index(example.fault)
-        return 0 if example.acceptable else ANY_FAULT
+    def target(example: Example) -> tuple[int, float]:
+        good = float(example.acceptable)
+        if example.grade is not None:
+            good += GRADE_WEIGHT * (example.grade - good)
+        return LABELS.index(example.fault) if example.fault else ANY_FAULT, good
 
     return in_batches([(e.triple, target(e)) for e in examples], random.Random(seed))
 
 
-def _untidy(example: Example) -> Example:
+def _graded_pass(rng: random.Random) -> list[Example]:
+    """Real output again, since it is the hard part, with enough twins that none is forgotten."""
+    rows = datasets.part(datasets.graded(), "train")
+    twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
+    rows += rng.sample(twins, int(len(twins) * REVISITED_SHARE))
+    good = [twin for twin in twins if twin.acceptable and " your " in twin.reflection]
+    rows += map(_as_client, rng.sample(good, min(len(good), int(len(twins) * AS_CLIENT_SHARE))))
+    return _some_untidy(rows, rng)
+
+
+def _as_client(example: Example) -> Example:
+    """A slip into the client's voice, which an entailment model is apt to let pass."""
+    slipped = re.sub(r"^You're\b", "I'm", example.reflection).replace(" your ", " my ")
+    return replace(example, reflection=slipped, acceptable=False, fault="malformed")
+
+
+def _some_untidy(examples: Sequence[Example], rng: random.Random) -> list[Example]:
     """As people type, so that a missing capital or full stop does not come to mean a fault."""
-    return replace(example, reflection=example.reflection.lower().rstrip(".").replace("'", ""))
+    return [
+        replace(e, reflection=untidy(e.reflection)) if rng.random() < UNTIDY_SHARE else e
+        for e in examples
+    ]
 
 
 def _from_pair(data: Path | None, rng: random.Random) -> list[Example]:

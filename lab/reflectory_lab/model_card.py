@@ -12,7 +12,9 @@ MSRP = "Microsoft Research Paraphrase Corpus (MSRP; Dolan and Brockett)", "non-c
 PAIR = "PAIR (Min et al.), by two MI experts and crowd workers", "its repository is Apache-2.0"
 ANNOMI = "AnnoMI (Wu et al.), demonstration dialogues coded by experts", "none stated"
 LABELLED = "Reflectory's model-labelled generator output and model-written twins", "Apache-2.0"
+GRADED = "That output, model-graded a second time, and a few of those twins", "Apache-2.0"
 WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0"
+PARAPHRASES = "Reflectory's model-written rewordings at each level", "Apache-2.0"
 
 _CARD = """\
 # {title}

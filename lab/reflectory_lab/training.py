@@ -35,7 +35,8 @@ TUNED_LAYERS = 12
 CHECKPOINT_STEPS = 50
 MAX_TOKENS = 256
 
-Batch = list[tuple[Triple, int]]
+Batch = list[tuple[Triple, int | tuple[int, float]]]  # The objective says what a target means.
+Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -56,18 +57,22 @@ class Objective:
 
     name: str
     labels: Sequence[str]
-    loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = field(repr=False)
+    loss: Loss = field(repr=False)
     merit: Callable[[torch.Tensor, torch.Tensor], float] = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Stage:
-    """One shuffled pass over `train`. Of `checks` validations, the best by merit is kept."""
+    """One shuffled pass over `train`. Of `checks` validations, the best by merit is kept.
+
+    `loss` takes the place of the objective's.
+    """
 
     name: str
     train: Sequence[Batch]
     validation: Sequence[Batch]
     checks: int
+    loss: Loss | None = field(default=None, repr=False)
 
 
 def in_batches(rows: Batch, rng: random.Random) -> list[Batch]:
@@ -152,6 +157,7 @@ class Tuner:
             logits, targets = torch.tensor(seen.predictions), torch.tensor(seen.label_ids)
             return {"merit": self._objective.merit(logits, targets)}
 
+        loss = stage.loss or self._objective.loss
         interval = math.ceil(len(stage.train) / stage.checks)
         return Trainer(
             self.model,
@@ -180,7 +186,7 @@ class Tuner:
             self._collate,
             stage.train,
             stage.validation,
-            compute_loss_func=lambda out, y, **_: self._objective.loss(out.logits.float(), y),
+            compute_loss_func=lambda out, y, **_: loss(out.logits.float(), y),
             compute_metrics=merit,
             callbacks=[_CheckpointOften()],
         )

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from reflectory_lab import datasets, sources, training
-from reflectory_lab.depth_training import CR, NR, OTHER_CR, OTHER_SR, SR, margin_loss
+from reflectory_lab.depth_training import CR, NR, OTHER_CR, OTHER_SR, SR, margin_loss, steady_loss
 
 
 @pytest.mark.parametrize(
@@ -23,12 +23,23 @@ def test_the_margin_losses_are_the_papers(depths, loss):
     assert margin_loss(logits, torch.tensor(list(depths))).item() == pytest.approx(loss, abs=1e-5)
 
 
+def test_rewordings_that_score_apart_cost_more_than_ones_that_score_alike():
+    def loss(*depths):
+        return steady_loss(torch.tensor(depths)[:, None].logit(), torch.tensor([SR, SR]))
+
+    assert loss(0.3, 0.7) - loss(0.3, 0.3) == pytest.approx(0.4, abs=1e-5)
+
+
 @pytest.fixture
 def train(cli, tiny_bert, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "LEARNING_RATE", 0.01)
     monkeypatch.setattr(datasets, "LEVELS", tmp_path / "levels.csv")
     rows = "".join(f"s{n},cc,ss,nn,mm\n" for n in range(30))
     datasets.LEVELS.write_text("response,complex,simple,non_reflection,another\n" + rows)
+    monkeypatch.setattr(datasets, "PARAPHRASES", tmp_path / "paraphrases.csv")
+    columns = "question,response,complex,complex_again,simple,simple_again,non_reflection,disguised"
+    rows = "".join(f"q,s{n},cc,ccc,ss,sss,nn,mm\n" for n in range(30))
+    datasets.PARAPHRASES.write_text(f"{columns}\n{rows}")
     (tmp_path / sources.PAIR.name).parent.mkdir()
     rows = "".join(f"s{n},cc,cc,ss,nn,mm,nn,mm,nn,t\n" for n in range(40))
     (tmp_path / sources.PAIR.name).write_text(rows)

@@ -5,7 +5,7 @@ import re
 import pytest
 from safetensors.torch import load_file
 
-from reflectory_lab import sources, training
+from reflectory_lab import datasets, sources, training
 
 
 @pytest.fixture
@@ -73,6 +73,22 @@ def test_other_data_does_not_resume_from_old_checkpoints(train):
     _, out, _ = train("mine", "--epochs", 1, "--no-pair")
     assert "msrp: already trained" in out
     assert "reflections: already trained" not in out
+
+
+def test_grades_soften_the_labels_in_a_second_pass(train, cli, tiny_bert, tmp_path, monkeypatch):
+    for name in ("GENERATED", "TWINS"):
+        monkeypatch.setattr(datasets, name, tmp_path / "ours.csv")
+    rows = (f",r{n},yes yes,acceptable,9\n,r{n},no no,judges,1\n" for n in range(100))
+    datasets.GENERATED.write_text("question,response,reflection,label,grade\n" + "".join(rows))
+    stages = []
+    monkeypatch.setattr(training.Tuner, "train", lambda _, stage: stages.append(stage))
+    cli("train", "nli", "--no-pair", "--base", tiny_bert, "--out", tmp_path / "nli")
+
+    def chances(batches):
+        return {round(good, 2) for batch in batches for _, (_, good) in batch}
+
+    assert [chances(stage.train) for stage in stages] == [{0, 1}, {0, 0.06, 0.94, 1}]
+    assert chances(stages[1].validation) == {0, 1}
 
 
 def test_too_few_labels_is_a_clear_error(train, tmp_path):
