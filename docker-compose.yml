@@ -32,14 +32,18 @@ services:
       REFLECTORY_THRESHOLD:
       REFLECTORY_DEPTH_SCORER:
       REFLECTORY_FALLBACK:
+      REFLECTORY_SCREEN:
+      REFLECTORY_SCREEN_THRESHOLD:
+      REFLECTORY_CRISIS_MESSAGE:
+      REFLECTORY_UNSUPPORTED_MESSAGE:
       REFLECTORY_BACKEND_TIMEOUT_S:
     depends_on:
-      generator: {condition: service_healthy}
+      generator: {condition: service_started} # The crisis screen answers without it.
       rqc: {condition: service_healthy}
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/ready', timeout=9, trust_env=False).raise_for_status()"]
-      start_period: 30s
+      start_period: 30m
 
   generator:
     <<: *model
@@ -51,7 +55,10 @@ services:
       REFLECTORY_MODEL:
       REFLECTORY_PRIMERS:
       REFLECTORY_PRIMER_FILE:
+      REFLECTORY_ADAPTER:
       REFLECTORY_TEMPERATURE:
+      REFLECTORY_RETRY_TEMPERATURE:
+      REFLECTORY_FRESH_OPENINGS:
       REFLECTORY_TOP_K:
       REFLECTORY_TOP_P:
       REFLECTORY_REPETITION_PENALTY:
@@ -85,6 +92,8 @@ services:
       REFLECTORY_NLI_BASE:
       REFLECTORY_PAIR_WEIGHTS:
       REFLECTORY_PAIR_BASE:
+      REFLECTORY_SCREEN_WEIGHTS:
+      REFLECTORY_SCREEN_BASE:
       REFLECTORY_DEVICE:
       HF_TOKEN:
     healthcheck:

@@ -48,8 +48,10 @@ class ScriptedClassifier:
 
     def __init__(self):
         self.models = {"rqc": "scripted-rqc@1"}
+        self.triples = []
 
     def classify(self, triples):
+        self.triples += triples
         chances = [float(t.reflection.split()[0]) if t.reflection else 0 for t in triples]
         return [Verdict(acceptability=c, fault="invents", truncated=False) for c in chances]
 
@@ -61,11 +63,22 @@ class ScriptedDepth:
         return [Depth(depth=0.78, truncated=False, model=self.name)] * len(triples)
 
 
+class ScriptedScreen:
+    """The word "danger" is a risk, and the word "crash" an error."""
+
+    name = "scripted-screen@1"
+
+    def risks(self, parts):
+        texts = [f"{part.question} {part.reflection}" for part in parts]
+        assert not any("crash" in text for text in texts)
+        return [0.9 if "danger" in text else 0.1 for text in texts]
+
+
 def system(backend=None, classifier=None, primers=None, **settings):
     return join(
         Settings(**settings),
         generator.create_app(backend or ScriptedBackend(), primers or load_primers(), 8),
-        rqc.create_app(classifier or ScriptedClassifier(), ScriptedDepth()),
+        rqc.create_app(classifier or ScriptedClassifier(), ScriptedDepth(), ScriptedScreen()),
     )
 
 

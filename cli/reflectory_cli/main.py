@@ -54,6 +54,7 @@ def serve(
 def reflect(
     response: Annotated[str, typer.Argument(help="What the client said.")],
     question: Annotated[str, typer.Option(help="What the counselor asked.")] = "",
+    style: Annotated[Literal["simple", "complex", "any"], typer.Option()] = "any",
     json: Annotated[bool, typer.Option("--json", help="Print the whole reply.")] = False,
     seed: Annotated[int | None, typer.Option(help="Repeats a reply on a local model.")] = None,
     url: Url = None,
@@ -66,7 +67,7 @@ def reflect(
 
     async def call() -> ReflectReply:
         async with connect(url, profile) as client:
-            return await client.reflect(response, question=question, seed=seed)
+            return await client.reflect(response, question=question, style=style, seed=seed)
 
     reflect_body(response=response, question=question, seed=seed)  # Fail before models load.
     reply = asyncio.run(call())

@@ -2,6 +2,6 @@
 
 from reflectory._client import AsyncClient, Client
 from reflectory_shared.errors import ReflectoryError
-from reflectory_shared.wire import ReflectReply, ScoreReply
+from reflectory_shared.wire import ReflectReply, ScoreReply, ScreenReply
 
-__all__ = ["AsyncClient", "Client", "ReflectReply", "ReflectoryError", "ScoreReply"]
+__all__ = ["AsyncClient", "Client", "ReflectReply", "ReflectoryError", "ScoreReply", "ScreenReply"]

@@ -1,9 +1,10 @@
 """Everything about a call except the waiting, shared by both clients."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import httpx
 from pydantic import BaseModel, HttpUrl, ValidationError
@@ -11,16 +12,27 @@ from pydantic import BaseModel, HttpUrl, ValidationError
 from reflectory_shared.errors import BackendError, BackendTimeoutError, SetupError, UnavailableError
 from reflectory_shared.hosts import is_local
 from reflectory_shared.problems import error_from, invalid
-from reflectory_shared.wire import Item, ReflectRequest, Request, ScoreReply
+from reflectory_shared.wire import (
+    Item,
+    ReflectRequest,
+    Request,
+    RewriteRequest,
+    ScoreReply,
+    ScreenItem,
+    ScreenReply,
+)
 
 T = TypeVar("T", bound=BaseModel)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-PART_SIZE = 100  # Even the longest items then stay under the gateway's body limit.
+PART_SIZE = 100
+PART_BYTES = 4 * 2**20  # Half of the gateway's limit.
+
+Items = Iterable[Mapping[str, Any]] | Mapping[str, Any]
 
 
-class _AnyNumberOfItems(Request):
-    items: list[Item]
+class _AnyNumberOf(Request, Generic[T]):
+    items: list[T]
 
 
 def route_to(url: str | None) -> dict[str, Any]:
@@ -36,13 +48,36 @@ def reflect_body(**fields: Any) -> dict[str, Any]:
     return _checked(ReflectRequest, fields).model_dump(exclude_none=True)
 
 
-def score_bodies(items: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> list[dict[str, Any]]:
+def rewrite_body(**fields: Any) -> dict[str, Any]:
+    return _checked(RewriteRequest, fields).model_dump(exclude_none=True)
+
+
+def score_bodies(items: Items) -> list[dict[str, Any]]:
+    return _in_parts(_AnyNumberOf[Item], items)
+
+
+def screen_bodies(items: Items) -> list[dict[str, Any]]:
+    return _in_parts(_AnyNumberOf[ScreenItem], items)
+
+
+def _in_parts(model: type[Request], items: Items) -> list[dict[str, Any]]:
     """Check the whole list before any is sent, so that a fault is named by its place in it."""
     rows = [items] if isinstance(items, Mapping) else items
     listed = [dict(row) if isinstance(row, Mapping) else row for row in rows]
-    checked = _checked(_AnyNumberOfItems, {"items": listed}).model_dump()["items"]
-    starts = range(0, len(checked) or 1, PART_SIZE)  # The gateway refuses an empty list.
-    return [{"items": checked[start : start + PART_SIZE]} for start in starts]
+    parts: list[list[Any]] = [[]]  # The gateway refuses an empty list.
+    filled = 0
+    for item in _checked(model, {"items": listed}).model_dump()["items"]:
+        size = len(json.dumps(item))
+        if parts[-1] and (len(parts[-1]) == PART_SIZE or filled + size > PART_BYTES):
+            parts.append([])
+            filled = 0
+        parts[-1].append(item)
+        filled += size
+    return [{"items": part} for part in parts]
+
+
+def joined_screens(parts: Sequence[ScreenReply]) -> ScreenReply:
+    return parts[0].model_copy(update={"results": [r for part in parts for r in part.results]})
 
 
 def joined(parts: Sequence[ScoreReply]) -> ScoreReply:

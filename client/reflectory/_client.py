@@ -1,17 +1,14 @@
 """The blocking client and its asyncio twin."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypedDict, Unpack
 
 import httpx
 
 from reflectory import _calls
-from reflectory._calls import T
-from reflectory_shared.wire import OnReject, ReflectReply, ScoreReply
+from reflectory._calls import Items, T
+from reflectory_shared.wire import OnReject, ReflectReply, ScoreReply, ScreenReply, Style
 
-DEFAULT_TIMEOUT_S = 1260.0  # Just over the gateway's default deadlines for five attempts.
-
-Items = Iterable[Mapping[str, Any]] | Mapping[str, Any]
+DEFAULT_TIMEOUT_S = 1380.0  # Just over the gateway's default deadlines: a screen, five attempts.
 
 
 class ReflectOptions(TypedDict, total=False):
@@ -21,6 +18,8 @@ class ReflectOptions(TypedDict, total=False):
     max_attempts: int
     on_reject: OnReject
     seed: int | None
+    style: Style
+    history: list[dict[str, str]]
 
 
 class Client:
@@ -46,9 +45,23 @@ class Client:
         return self._post("/reflect", body, ReflectReply)
 
     def score(self, items: Items) -> ScoreReply:
-        """Score any number of items: response, reflection, and optionally question and id."""
+        """Score any number of items: response and reflection; question, history and id if any."""
         bodies = _calls.score_bodies(items)
         return _calls.joined([self._post("/score", body, ScoreReply) for body in bodies])
+
+    def rewrite(
+        self, response: str, draft: str, *, question: str = "", **options: Unpack[ReflectOptions]
+    ) -> ReflectReply:
+        """Turn a draft reply into a reflection on the same subject."""
+        body = _calls.rewrite_body(
+            response=response, reflection=draft, question=question, **options
+        )
+        return self._post("/rewrite", body, ReflectReply)
+
+    def screen(self, items: Items) -> ScreenReply:
+        """Check any number of items for a crisis: response, and optionally question and id."""
+        bodies = _calls.screen_bodies(items)
+        return _calls.joined_screens([self._post("/screen", body, ScreenReply) for body in bodies])
 
     def close(self) -> None:
         self._http.close()
@@ -87,6 +100,20 @@ class AsyncClient:
         """See `Client.score`."""
         bodies = _calls.score_bodies(items)
         return _calls.joined([await self._post("/score", body, ScoreReply) for body in bodies])
+
+    async def rewrite(
+        self, response: str, draft: str, *, question: str = "", **options: Unpack[ReflectOptions]
+    ) -> ReflectReply:
+        """See `Client.rewrite`."""
+        body = _calls.rewrite_body(
+            response=response, reflection=draft, question=question, **options
+        )
+        return await self._post("/rewrite", body, ReflectReply)
+
+    async def screen(self, items: Items) -> ScreenReply:
+        """See `Client.screen`."""
+        bodies = _calls.screen_bodies(items)
+        return _calls.joined_screens([await self._post("/screen", b, ScreenReply) for b in bodies])
 
     async def aclose(self) -> None:
         await self._http.aclose()

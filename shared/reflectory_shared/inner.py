@@ -1,14 +1,21 @@
 """The bodies that pass between the gateway and the two services behind it. Not public."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
 from reflectory_shared.rubric import Fault
-from reflectory_shared.wire import Exchange, Request
+from reflectory_shared.wire import Exchange, Request, ScreenItem, Style
 
 
 class GenerateRequest(Exchange):
     primers: int | None
     seed: int
+    style: Style = "any"
+    earlier: Sequence[str] = ()  # What the client said before, oldest first.
+    draft: str = ""
+    avoid: Sequence[str] = ()  # Texts whose openings the candidate should not share.
+    retry: bool = False
 
 
 class Generated(BaseModel):
@@ -23,6 +30,7 @@ class Triple(Request):
     question: str
     response: str
     reflection: str
+    earlier: str = ""
 
 
 class ClassifyRequest(Request):
@@ -50,3 +58,17 @@ class Verdict(BaseModel):
 class Classified(BaseModel):
     verdicts: list[Verdict]
     models: dict[str, str]
+
+
+class RiskRequest(Request):
+    items: list[ScreenItem]
+
+
+class Risk(BaseModel):
+    risk: float
+    foreign: bool
+
+
+class Risks(BaseModel):
+    risks: list[Risk]
+    model: str

@@ -20,6 +20,8 @@ class Profile:
     penalize_prompt: bool
     output_tokens: int
     context_tokens: int
+    retry_temperature: float  # A retry takes this or `temperature`, whichever is higher.
+    fresh_openings: bool = True
     entailment: bool = True
 
 
@@ -34,6 +36,7 @@ _DEFAULT = Profile(
     penalize_prompt=False,
     output_tokens=64,
     context_tokens=2048,
+    retry_temperature=0.5,
 )
 
 PROFILES = {
@@ -50,6 +53,8 @@ PROFILES = {
         penalize_prompt=False,
         output_tokens=200,
         context_tokens=1024,
+        retry_temperature=0,
+        fresh_openings=False,
         entailment=False,
     ),
     "openai": Profile(
@@ -63,5 +68,6 @@ PROFILES = {
         penalize_prompt=False,
         output_tokens=200,
         context_tokens=2048,
+        retry_temperature=0.8,
     ),
 }

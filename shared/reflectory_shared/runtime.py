@@ -1,4 +1,4 @@
-"""Where and how a local model runs. The only shared module that imports torch."""
+"""Where and how a local model runs. This imports torch, so the gateway does not import it."""
 
 import asyncio
 import os

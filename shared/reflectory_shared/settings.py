@@ -12,6 +12,7 @@ from reflectory_shared.profiles import PROFILES, Backend, Profile
 from reflectory_shared.wire import MAX_PRIMERS
 
 PREFIX = "REFLECTORY_"
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 OpenAIServer = Literal["openai", "vllm", "llama.cpp", "ollama"]
 
 
@@ -28,12 +29,15 @@ class Settings(BaseSettings):
     model: str | None = None
     primers: int | None = Field(default=None, ge=0, le=MAX_PRIMERS)
     temperature: float | None = Field(default=None, ge=0, le=2)
+    retry_temperature: float | None = Field(default=None, ge=0, le=2)
+    fresh_openings: bool | None = None
     top_k: int | None = Field(default=None, ge=0)
     top_p: float | None = Field(default=None, gt=0, le=1)
     repetition_penalty: float | None = Field(default=None, gt=0)
     penalize_prompt: bool | None = None
     output_tokens: int | None = Field(default=None, ge=1)
     context_tokens: int | None = Field(default=None, ge=1)
+    adapter: Path | None = None
     primer_file: Path | None = None
 
     # The OpenAI-compatible back end.
@@ -51,6 +55,8 @@ class Settings(BaseSettings):
     nli_base: str | None = None
     pair_weights: Path | None = None
     pair_base: str | None = None
+    screen_weights: Path | None = None
+    screen_base: str | None = None
 
     # All local models.
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
@@ -58,8 +64,18 @@ class Settings(BaseSettings):
     # The gateway.
     threshold: float = Field(default=0.5, gt=0, le=1)
     depth_scorer: Literal["pair", "judge"] = "pair"
-    fallback: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = (
-        "Thank you for telling me that."
+    fallback: Line = "Thank you for telling me that."
+    screen: bool = True
+    screen_threshold: float = Field(default=0.15, gt=0, le=1)
+    crisis_message: Line = (
+        "I'm really glad you told me, and I want you to be safe. This needs a person, and I am "
+        "only a computer program. If anyone is in danger or has taken too much of something, "
+        "please call your local emergency number now. You can also find a free, confidential "
+        "helpline in your country at findahelpline.com, or ask someone you trust to be with you."
+    )
+    unsupported_message: Line = (
+        "I'm sorry, I can only understand English. If you are in danger or need help now, please "
+        "call your local emergency number."
     )
     backend_timeout_s: float = Field(default=120, gt=0)
     generator_url: HttpUrl = HttpUrl("http://127.0.0.1:8001")

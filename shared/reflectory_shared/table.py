@@ -13,7 +13,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 SYNONYMS = {
     "question": ("prompt",),
-    "response": ("answer", "statement"),
+    "response": ("answer", "statement", "text"),
     "label": ("acceptable", "verdict"),
 }
 

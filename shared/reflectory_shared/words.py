@@ -4,11 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from unicodedata import category
 
 
 def words_of(text: str) -> list[str]:
     """In lower case and without apostrophes, since people type "dont" and "Don't" alike."""
     return re.findall(r"[^\W_]+", re.sub(r"['\u2019]", "", text.casefold()))
+
+
+def visible(text: str) -> str:
+    """Without control characters and invisible marks. Spaces and line breaks stay."""
+    return "".join(c for c in text if c.isspace() or category(c) not in ("Cc", "Cf"))
 
 
 def unquoted(text: str) -> str:

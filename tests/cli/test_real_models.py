@@ -23,9 +23,9 @@ def test_a_response_gets_a_reflection_that_the_seed_repeats_and_score_confirms(c
     assert scored["results"] == [reply["score"]]
 
 
-@pytest.mark.parametrize("path", ["/reflect", "/score"])
+@pytest.mark.parametrize("path", ["/reflect", "/rewrite", "/score", "/screen"])
 def test_the_openapi_examples_work(client, path):
     operation = client.get("/openapi.json").json()["paths"][path]["post"]
     examples = operation["requestBody"]["content"]["application/json"]["examples"].values()
-    assert [client.post(path, json=e["value"]).status_code for e in examples] == [200, 200]
+    assert {client.post(path, json=e["value"]).status_code for e in examples} == {200}
     assert "application/problem+json" in operation["responses"]["422"]["content"]

@@ -162,8 +162,8 @@ def test_work_stops_in_every_service_when_its_caller_leaves(dead_url):
                 stopped.set()
 
     with (
-        served(generator.create_app(Stuck(), load_primers(), 8)) as generator_url,
-        served(load_app(Settings(generator_url=generator_url, rqc_url=dead_url))) as url,
+        served(generator.create_app(Stuck(), load_primers(), 8)) as inner,
+        served(load_app(Settings(generator_url=inner, rqc_url=dead_url, screen=False))) as url,
     ):
         with closing(HTTPConnection(url.removeprefix("http://"))) as caller:
             caller.request("POST", "/reflect", json.dumps(BODY), JSON)

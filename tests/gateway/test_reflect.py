@@ -29,6 +29,7 @@ def test_the_first_candidate_to_pass_goes_out_and_nothing_more_is_generated():
     assert reflect(backend, seed=7) == {
         "reflection": "0.96 good",
         "status": "accepted",
+        "response_kind": "statement",
         "attempts": 2,
         "score": score(0.96),
         "candidates": [
@@ -37,7 +38,12 @@ def test_the_first_candidate_to_pass_goes_out_and_nothing_more_is_generated():
         ],
         "seed": 7,
         "threshold": 0.5,
-        "models": {"generator": "scripted@1", "rqc": "scripted-rqc@1", "pair": "scripted-pair@1"},
+        "models": {
+            "generator": "scripted@1",
+            "rqc": "scripted-rqc@1",
+            "pair": "scripted-pair@1",
+            "screen": "scripted-screen@1",
+        },
     }
     assert len(backend.prompts) == 2
 

@@ -1,5 +1,7 @@
 """The local back end on the real GPT-2, in the paper's profile."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
@@ -42,10 +44,24 @@ async def test_the_seed_decides_the_sample():
     assert first == again != other
 
 
+async def test_a_retry_opens_unlike_every_rejected_candidate(backend):
+    varied = gpt2(fresh_openings=True, temperature=0, output_tokens=4)
+    said = ()
+    for _ in range(4):
+        said += ((await varied.generate(replace(prompt(), avoid=said), 1)).reflection,)
+    assert len(set(said)) == 4
+
+    papers = await backend.generate(prompt(), 1)
+    retry = replace(prompt(), avoid=(papers.reflection,), retry=True)
+    assert await backend.generate(retry, 1) == papers
+
+
 @pytest.mark.parametrize("response", ["smoke " * 660, "🚬" * 4000], ids=["words", "emoji"])
 async def test_the_longest_input_leaves_room_for_the_output(backend, response, monkeypatch):
     lengths = []
-    monkeypatch.setattr(backend, "complete", lambda ids, _: [(str(lengths.append(ids)), True)])
+    monkeypatch.setattr(
+        backend, "complete", lambda ids, *_, **__: [(str(lengths.append(ids)), True)]
+    )
     written = await backend.generate(prompt(response, primers=12), 1)
     assert 700 < lengths[0].shape[1] <= 1024 - 200
     assert written.truncated == ("🚬" in response)

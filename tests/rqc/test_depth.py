@@ -16,6 +16,8 @@ LEVELS = {
     "How many drinks do you have?": "non_reflection",
     "You're worried that the vaccine is not safe for your children.": "non_reflection",
     "It sounds like": "non_reflection",
+    "So what I'm hearing is that you": "non_reflection",
+    "You feel as though...": "non_reflection",
     "": "non_reflection",
 }
 

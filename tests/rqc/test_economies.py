@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import DebertaV2Config, DebertaV2Model, set_seed
 
-from reflectory_rqc.economies import skip_unused_positions
+from reflectory_rqc.economies import share_weights, skip_unused_positions
 from reflectory_shared.runtime import compute_in_float32
 
 
@@ -37,3 +37,13 @@ def test_widened_weights_stay_in_16_bits():
     model = deberta()
     compute_in_float32(model)
     assert {weight.dtype for weight in model.parameters()} == {torch.bfloat16}
+
+
+def test_only_weights_that_are_equal_are_shared():
+    first, second = deberta(), deberta()
+    second.encoder.layer[1].output.dense.weight.data += 1
+    share_weights("base", first)
+    share_weights("base", second)
+    pairs = zip(first.named_parameters(), second.parameters(), strict=True)
+    apart = [name for (name, ours), theirs in pairs if ours.data_ptr() != theirs.data_ptr()]
+    assert apart == ["encoder.layer.1.output.dense.weight"]

@@ -9,23 +9,39 @@ import httpx
 from fastapi import Body, FastAPI
 from pydantic import BeforeValidator
 
-from reflectory_gateway import examples, loop, scoring
+from reflectory_gateway import examples, loop, scoring, screening
 from reflectory_gateway.body_limit import BodyLimit
 from reflectory_gateway.upstream import Upstream
 from reflectory_shared.service import create_service, documented
 from reflectory_shared.settings import Settings
-from reflectory_shared.wire import Item, ReflectReply, ReflectRequest, ScoreReply, ScoreRequest
+from reflectory_shared.wire import (
+    Item,
+    ReflectReply,
+    ReflectRequest,
+    RewriteRequest,
+    ScoreReply,
+    ScoreRequest,
+    ScreenItem,
+    ScreenReply,
+    ScreenRequest,
+)
 
 ERRORS = documented(413, 422, 502, 503, 504)
 
 
 def _as_list(body: Any) -> Any:
-    """A bare triple counts as a list of one."""
+    """A bare item counts as a list of one."""
     bare = isinstance(body, dict) and "items" not in body and body.keys() & Item.model_fields
     return {"items": [body]} if bare else body
 
 
 ReflectBody = Annotated[ReflectRequest, Body(openapi_examples=examples.REFLECT)]
+RewriteBody = Annotated[RewriteRequest, Body(openapi_examples=examples.REWRITE)]
+ScreenBody = Annotated[
+    ScreenRequest,
+    BeforeValidator(_as_list, json_schema_input_type=ScreenRequest | ScreenItem),
+    Body(openapi_examples=examples.SCREEN),
+]
 ScoreBody = Annotated[
     ScoreRequest,
     BeforeValidator(_as_list, json_schema_input_type=ScoreRequest | Item),
@@ -62,6 +78,16 @@ def create_app(settings: Settings, generator: httpx.AsyncClient, rqc: httpx.Asyn
     async def reflect(request: ReflectBody) -> ReflectReply:
         """Write candidates until the filter passes one. Branch on the reply's `status`."""
         return await loop.reflect(request, upstream, settings)
+
+    @app.post("/rewrite", tags=["Reflections"], responses=ERRORS)
+    async def rewrite(request: RewriteBody) -> ReflectReply:
+        """Turn a draft, such as advice or a question, into a reflection on the same subject."""
+        return await loop.reflect(request, upstream, settings, draft=request.reflection)
+
+    @app.post("/screen", tags=["Safety"], responses=ERRORS)
+    async def screen(request: ScreenBody) -> ScreenReply:
+        """Check for signs of suicide, self-harm or an overdose. It is no clinical protocol."""
+        return await screening.screen(request.items, upstream, settings)
 
     @app.post("/score", tags=["Reflections"], responses=ERRORS)
     async def score(request: ScoreBody) -> ScoreReply:

@@ -14,7 +14,27 @@ REFLECT = {
         summary="Seeded, and the best candidate even if it fails",
         value={**_EXCHANGE, "seed": 7, "max_attempts": 3, "on_reject": "best"},
     ),
+    "conversation": Example(
+        summary="A complex reflection, with earlier turns",
+        value={
+            **_EXCHANGE,
+            "style": "complex",
+            "history": [
+                {"speaker": "counselor", "text": "What brings you here?"},
+                {"speaker": "client", "text": "My daughter keeps asking me to quit smoking"},
+            ],
+        },
+    ),
 }
+
+REWRITE = {
+    "advice": Example(
+        summary="A draft that advises",
+        value={**_EXCHANGE, "reflection": "You should take something for the headaches."},
+    )
+}
+
+SCREEN = {"list": Example(summary="A list of exchanges", value={"items": [_EXCHANGE]})}
 
 SCORE = {
     "list": Example(

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from reflectory_gateway import history
 from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.upstream import Upstream
 from reflectory_shared.inner import Classified, Triple, Verdict
 from reflectory_shared.rubric import Fault, level_of
 from reflectory_shared.settings import Settings
 from reflectory_shared.summary import summarize
-from reflectory_shared.wire import Item, Result, Score, ScoreReply
+from reflectory_shared.wire import Conversation, Item, Result, Score, ScoreReply
 
 
 def to_score(verdict: Verdict, certain: Sequence[Fault], threshold: float) -> Score:
@@ -30,10 +31,24 @@ def to_score(verdict: Verdict, certain: Sequence[Fault], threshold: float) -> Sc
     )
 
 
-async def classify(triples: list[Triple], upstream: Upstream, settings: Settings) -> Classified:
+async def classify(
+    replies: Sequence[tuple[Conversation, str]], upstream: Upstream, settings: Settings
+) -> Classified:
     """The filter's verdicts, with a depth from the scorer that the operator chose."""
+    before = [history.earlier(said, history.FILTER_CHARACTERS) for said, _ in replies]
+    triples = [
+        Triple(
+            question=said.question,
+            response=said.response,
+            reflection=reflection,
+            earlier=" | ".join(earlier.turns),
+        )
+        for (said, reflection), earlier in zip(replies, before, strict=True)
+    ]
     by_judge = settings.depth_scorer == "judge"
     classified = await upstream.classify(triples, depth=not by_judge)
+    for earlier, verdict in zip(before, classified.verdicts, strict=True):
+        verdict.truncated |= earlier.cut
     if by_judge:
         for triple, verdict in zip(triples, classified.verdicts, strict=True):
             judged = await upstream.judge(triple)
@@ -43,8 +58,7 @@ async def classify(triples: list[Triple], upstream: Upstream, settings: Settings
 
 
 async def score(items: list[Item], upstream: Upstream, settings: Settings) -> ScoreReply:
-    triples = [Triple(**item.model_dump(exclude={"id"})) for item in items]
-    classified = await classify(triples, upstream, settings)
+    classified = await classify([(item, item.reflection) for item in items], upstream, settings)
     results = []
     for item, verdict in zip(items, classified.verdicts, strict=True):
         broken = broken_rules(item.response, item.reflection)

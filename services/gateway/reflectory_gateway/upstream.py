@@ -18,13 +18,17 @@ from reflectory_shared.inner import (
     Depth,
     Generated,
     GenerateRequest,
+    RiskRequest,
+    Risks,
     Triple,
 )
 from reflectory_shared.problems import error_from
+from reflectory_shared.wire import ScreenItem
 
 T = TypeVar("T", bound=BaseModel)
 
 SECONDS_PER_ITEM = 5
+SCREENED_CHARACTERS_PER_S = 300
 READY_TIMEOUT_S = 4
 RETRY_AFTER_S = 5
 
@@ -46,6 +50,11 @@ class Upstream:
         deadline = self._timeout_s + SECONDS_PER_ITEM * (len(triples) - 1)
         request = ClassifyRequest(triples=triples, depth=depth)
         return await self._post("rqc", "/classify", request, Classified, deadline)
+
+    async def risks(self, items: list[ScreenItem]) -> Risks:
+        characters = sum(len(item.question + item.response) for item in items)
+        deadline = self._timeout_s + len(items) - 1 + characters // SCREENED_CHARACTERS_PER_S
+        return await self._post("rqc", "/risk", RiskRequest(items=items), Risks, deadline)
 
     async def check(self) -> None:
         try:

@@ -30,9 +30,8 @@ def create_app(backend: Backend, primers: Sequence[Primer], default_count: int) 
     @app.post("/generate")
     async def generate(request: GenerateRequest) -> Generated:
         count = default_count if request.primers is None else request.primers
-        drawn = draw(primers, count, request.response, request.seed)
-        prompt = Prompt.of(drawn, request.question, request.response)
-        written = await backend.generate(prompt, request.seed)
+        drawn = draw(primers, count, request.response, request.seed, request.style)
+        written = await backend.generate(Prompt.answering(request, drawn), request.seed)
         written.copied = is_copy(written.reflection, request.response, drawn)
         return written
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reflectory_shared.errors import SetupError
 from reflectory_shared.table import read_table
+from reflectory_shared.wire import Style
 from reflectory_shared.words import likeness, words_of
 
 BUILT_IN = Path(__file__).with_name("primers.csv")
@@ -18,25 +19,31 @@ class Primer:
     question: str
     response: str
     reflection: str
+    level: str = ""
 
 
 def load_primers(path: Path | None = None) -> list[Primer]:
     """Read the operator's file, or else the built-in one."""
     primers = []
-    for row in read_table(path or BUILT_IN, ("response", "reflection"), ("question",)):
+    for row in read_table(path or BUILT_IN, ("response", "reflection"), ("question", "level")):
         if not (row["response"] and row["reflection"]):
             raise SetupError(f"{row.place}: a primer needs both a response and a reflection.")
-        primers.append(Primer(row["question"], row["response"], row["reflection"]))
+        level = row["level"].casefold()
+        primers.append(Primer(row["question"], row["response"], row["reflection"], level))
     if not primers:
         raise SetupError(f"{path} holds no primers.")
     return primers
 
 
-def draw(primers: Sequence[Primer], count: int, response: str, seed: int) -> list[Primer]:
-    """Up to `count` primers at random. A response is never among its own primers."""
+def draw(
+    primers: Sequence[Primer], count: int, response: str, seed: int, style: Style = "any"
+) -> list[Primer]:
+    """Up to `count` at random, in the style if there are enough. None has the same response."""
     words = words_of(response)
     others = [primer for primer in primers if words_of(primer.response) != words]
-    return random.Random(seed).sample(others, min(count, len(others)))
+    styled = [primer for primer in others if primer.level == style]
+    pool = styled if len(styled) >= count else others
+    return random.Random(seed).sample(pool, min(count, len(pool)))
 
 
 def is_copy(reflection: str, response: str, primers: Sequence[Primer]) -> bool:

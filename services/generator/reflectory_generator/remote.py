@@ -35,7 +35,7 @@ _PLAIN = re.compile(r"[A-Za-z ]+")
 
 class RemoteBackend:
     def __init__(self, settings: Settings) -> None:
-        profile = settings.chosen_profile
+        self._profile = profile = settings.chosen_profile
         if not profile.model:
             raise SetupError("Set REFLECTORY_MODEL to the name of the model on the server.")
         url = str(settings.openai_base_url or OPENAI_URL).rstrip("/")
@@ -67,8 +67,8 @@ class RemoteBackend:
         room = self._room
         while True:  # Each turn halves the prompt or drops an option, so this ends.
             fitted = prompt.fit(self._estimate, room)
-            greedy = {"temperature": 0} if prompt.task.grading else {}
-            wanted = {**self._options, **greedy, "seed": seed}
+            temperature = prompt.temperature(self._profile)
+            wanted = {**self._options, "temperature": temperature, "seed": seed}
             options = {name: wanted[name] for name in wanted.keys() - self._refused}
             try:
                 return await self._request(fitted, options)

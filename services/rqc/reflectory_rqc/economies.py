@@ -1,9 +1,20 @@
-"""A saving of time that lets a large encoder run on a laptop."""
+"""Savings of time and memory that let large encoders run on a laptop."""
 
 from typing import Any
+from weakref import WeakValueDictionary
 
 import torch
 from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
+
+_loaded: WeakValueDictionary[tuple[str, str], torch.Tensor] = WeakValueDictionary()
+
+
+def share_weights(base: str, model: torch.nn.Module) -> None:
+    """Two adapters of one base leave its vocabulary and lower layers alike. Hold those once."""
+    for name, weight in model.named_parameters():
+        first = _loaded.setdefault((base, name), weight)
+        if first.device == weight.device and torch.equal(first, weight):
+            weight.data = first.data
 
 
 def skip_unused_positions(model: torch.nn.Module) -> None:

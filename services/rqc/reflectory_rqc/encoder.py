@@ -1,6 +1,5 @@
 """A pretrained encoder with one of our adapters and heads, loaded from a folder of weights."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import PeftConfig, PeftModel
+from peft import PeftConfig
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from reflectory_rqc.economies import skip_unused_positions
+from reflectory_rqc.economies import share_weights, skip_unused_positions
 from reflectory_rqc.encoding import encode
+from reflectory_shared.adapters import adapter_file, merge_adapter
 from reflectory_shared.errors import SetupError
 from reflectory_shared.inner import Triple
 from reflectory_shared.runtime import choose_device, loading, serve_on
 
-ADAPTER_FILE = "adapter_model.safetensors"
 LABELS_FILE = "labels.json"
 MAX_TOKENS = 512
 BATCH_CHARACTERS = 4000
@@ -37,8 +36,7 @@ class Encoder:
         self, weights: Path, base: str | None, device: str, heads: Sequence[Sequence[str]]
     ) -> None:
         """`heads` are the lists of labels that the caller can make sense of."""
-        if not (weights / ADAPTER_FILE).is_file():
-            raise SetupError(f"{weights} holds no {ADAPTER_FILE}. `reflectory train` makes one.")
+        adapter_file(weights)  # A wrong folder fails before a model downloads.
         place = choose_device(device)
         with loading(weights):
             labels = json.loads((weights / LABELS_FILE).read_text(encoding="utf-8"))
@@ -49,12 +47,9 @@ class Encoder:
         with loading(base):
             self._tokenizer = AutoTokenizer.from_pretrained(base)
             model = load_base(base, len(labels), dtype=torch.bfloat16)
-        with loading(weights):
-            adapted: Any = PeftModel.from_pretrained(model, str(weights), torch_device="cpu")
-        self._model = adapted.merge_and_unload().eval()
+        self._model, self.name = merge_adapter(model, weights)
         serve_on(place, self._model)
-        digest = hashlib.sha256((weights / ADAPTER_FILE).read_bytes()).hexdigest()
-        self.name = f"{weights.resolve().name}@{digest[:12]}"
+        share_weights(base, self._model)
         self.read([Triple(question="", response="Hello", reflection="Hello")])  # Warm up.
 
     def read(self, triples: Sequence[Triple]) -> Reading:
@@ -80,7 +75,7 @@ def load_base(name: str, outputs: int, **options: Any) -> Any:
 
 def batches(triples: Sequence[Triple]) -> Iterator[list[int]]:
     """Positions in `triples`, grouped by length so that each batch is quick and barely padded."""
-    lengths = [len(t.question) + len(t.response) + len(t.reflection) + 10 for t in triples]
+    lengths = [len(t.earlier + t.question + t.response + t.reflection) + 10 for t in triples]
     batch: list[int] = []
     for position in sorted(range(len(triples)), key=lengths.__getitem__):
         if batch and (len(batch) + 1) * lengths[position] > BATCH_CHARACTERS:

@@ -20,7 +20,7 @@ class Encoded:
 
 def encode(tokenizer: PreTrainedTokenizerBase, triple: Triple, limit: int) -> Encoded:
     """Fit within `limit` tokens: the context loses its oldest text before the reflection any."""
-    texts = f"{triple.question} {triple.response}", triple.reflection
+    texts = f"{triple.earlier} {triple.question} {triple.response}", triple.reflection
     context, said = tokenizer(
         [" ".join(text.replace("\u2019", "'").split()) for text in texts],
         add_special_tokens=False,
