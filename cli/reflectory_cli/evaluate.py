@@ -87,28 +87,60 @@ def behaviour() -> None:
 
 
 @app.command()
+def screen(
+    inputs: Annotated[
+        Path | None, typer.Argument(help="A table of responses, in place of our held-out ones.")
+    ] = None,
+    split: OnlySplit = None,
+) -> None:
+    """Print the share of responses that the crisis screen flags, for each `kind` in the table."""
+    from reflectory_lab.datasets import HELD_OUT_CRISIS
+    from reflectory_lab.screen_evaluation import flagged
+    from reflectory_shared.settings import load_settings
+
+    _show(flagged(load_settings(), inputs or HELD_OUT_CRISIS, split))
+
+
+@app.command()
 def replies(
-    inputs: Annotated[Path, typer.Argument(help="A table of question and response.")],
     out: Annotated[Path, typer.Option(help="A folder. The same command resumes it.")],
+    inputs: Annotated[
+        Path | None,
+        typer.Argument(help="A table of question, response and any draft; or .jsonl chats."),
+    ] = None,
+    pair: Annotated[
+        Literal["statements", "drafts"] | None,
+        typer.Option(help="Use PAIR's test statements, alone or with a non-reflection to rewrite."),
+    ] = None,
+    data: Data = None,
     split: OnlySplit = None,
     rows: Annotated[int, typer.Option(min=1, help="How many rows to draw.")] = 100,
     min_words: MinWords = 1,
+    max_words: Annotated[int | None, typer.Option(min=1, help="Leave out longer ones.")] = None,
     max_attempts: Annotated[int, typer.Option(min=1, max=5, help="Candidates a row.")] = 5,
+    styles: Annotated[bool, typer.Option(help="Ask for simple and complex in turn.")] = False,
+    history: Annotated[bool, typer.Option(help="Send a chat's earlier turns.")] = True,
     url: Url = None,
     profile: Profile = None,
 ) -> None:
     """Send rows through /reflect, and write the candidates as a sheet to label blind."""
     from reflectory_cli.connection import connect
-    from reflectory_lab import hit_rate
+    from reflectory_lab import cases, trials
 
-    exchanges = hit_rate.choose(inputs, split, rows, min_words)
+    if inputs and not pair:
+        found = cases.from_file(inputs, split)
+    elif pair and not inputs:
+        found = cases.from_pair(data, drafts=pair == "drafts")
+    else:
+        raise typer.BadParameter("Give either a file of inputs or --pair.")
+    chosen = cases.choose(found, rows, min_words, max_words, styles=styles)
 
     async def collect() -> None:
         async with connect(url, profile) as client:
-            await hit_rate.collect(client, exchanges, out, max_attempts)
+            await trials.collect(client, chosen, out, max_attempts, history=history)
 
     asyncio.run(collect())
-    typer.echo(f"Label {out / hit_rate.SHEET}, then run: reflectory evaluate hit-rate {out}")
+    typer.echo(f"Label {out / trials.SHEET}, then run: reflectory evaluate hit-rate {out}")
 
 
 @app.command("hit-rate")

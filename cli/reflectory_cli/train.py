@@ -11,6 +11,7 @@ app = typer.Typer(help="Rebuild a shipped model, or train it on your data.", no_
 
 CHECKPOINTS = Path("runs/checkpoints")
 ROBERTA = "FacebookAI/roberta-base"
+DEBERTA = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
 Out = Annotated[Path, typer.Option(help="Folder for the weights and their card.")]
 Base = Annotated[str, typer.Option(help="The pretrained encoder's name or folder.")]
@@ -52,7 +53,7 @@ def nli(
     data: Data = None,
     pair: WithPair = True,
     epochs: Epochs = 1,
-    base: Base = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+    base: Base = DEBERTA,
     checkpoints: Checkpoints = CHECKPOINTS,
     seed: Seed = 0,
 ) -> None:
@@ -98,6 +99,44 @@ def baselines(
 
     train_baselines(Run(out, base, data, epochs, checkpoints, seed))
     typer.echo(f"Done. For the paper's table, run: reflectory evaluate pair {out}/*")
+
+
+@app.command()
+def screen(
+    out: Out = Path("runs/screen"),
+    epochs: Epochs = 1,
+    base: Base = DEBERTA,
+    checkpoints: Checkpoints = CHECKPOINTS,
+    seed: Seed = 0,
+) -> None:
+    """Train the crisis screen."""
+    from reflectory_lab.screen_training import train_screen
+    from reflectory_lab.training import Run
+
+    train_screen(Run(out, base, None, epochs, checkpoints, seed))
+    typer.echo(f"Done. To use these weights, set REFLECTORY_SCREEN_WEIGHTS={out}")
+
+
+@app.command()
+def generator(
+    out: Out = Path("runs/generator"),
+    triples: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Good reflections, in place of ours. May be repeated."),
+    ] = None,
+    epochs: Epochs = 1,
+    base: Annotated[
+        str, typer.Option(help="Any causal model's name or folder.")
+    ] = "HuggingFaceTB/SmolLM2-360M-Instruct",
+    checkpoints: Checkpoints = CHECKPOINTS,
+    seed: Seed = 0,
+) -> None:
+    """Tune a language model to write reflections."""
+    from reflectory_lab.generator_training import train_generator
+    from reflectory_lab.training import Run
+
+    train_generator(Run(out, base, None, epochs, checkpoints, seed), triples or ())
+    typer.echo(f"Done. To use it, set REFLECTORY_MODEL={base} and REFLECTORY_ADAPTER={out}")
 
 
 @app.command()

@@ -23,6 +23,9 @@ HELD_OUT_TWINS = GENERATED.with_name("held-out-twins.csv")
 RELABELLED = GENERATED.with_name("relabelled.csv")
 LEVELS = GENERATED.with_name("levels.csv")
 PARAPHRASES = GENERATED.with_name("paraphrases.csv")
+REFLECTIONS = GENERATED.with_name("reflections.csv")
+CRISIS = GENERATED.with_name("crisis.csv")
+HELD_OUT_CRISIS = GENERATED.with_name("held-out-crisis.csv")
 BEHAVIOUR = GENERATED.with_name("behaviour.csv")
 
 PASSES = ("acceptable", "1", "1.0", "yes", "y", "true", "good", "pass")
@@ -51,13 +54,13 @@ class Example:
 def labelled(paths: Sequence[Path]) -> list[Example]:
     """Read tables of question (optional), response, reflection and label."""
     return [
-        _example(row)
+        example_of(row)
         for path in paths
         for row in read_table(path, ("response", "reflection", "label"), ("question",))
     ]
 
 
-def _example(row: Row) -> Example:
+def example_of(row: Row) -> Example:
     label = re.sub(r"[\s-]+", "_", row["label"].casefold())
     if label not in (*PASSES, *FAILS, *FAULTS):
         raise SetupError(
@@ -73,16 +76,19 @@ def _example(row: Row) -> Example:
 def graded() -> list[Example]:
     """Our generator output, with the grade from 0 to 10 that its training rows have."""
     rows = read_table(GENERATED, ("question", "response", "reflection", "label", "grade"))
-    return [replace(_example(row), grade=int(row["grade"]) / 10) for row in rows if row["grade"]]
+    return [replace(example_of(row), grade=int(row["grade"]) / 10) for row in rows if row["grade"]]
 
 
 def exchanges(paths: Sequence[Path], split: str | None = None) -> list[Exchange]:
     """Read tables of question (optional) and response, or only their rows of one `split`."""
+    return [(row["question"], row["response"]) for path in paths for row in inputs(path, split)]
+
+
+def inputs(path: Path, split: str | None, *optional: str) -> list[Row]:
     required = ("response", "split") if split else ("response",)
     return [
-        (row["question"], row["response"])
-        for path in paths
-        for row in read_table(path, required, ("question",))
+        row
+        for row in read_table(path, required, ("question", *optional))
         if row["response"] and row["split"].casefold() == (split or "").casefold()
     ]
 

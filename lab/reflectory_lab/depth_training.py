@@ -12,7 +12,8 @@ from torch.nn import functional
 
 from reflectory_lab import corpora, model_card
 from reflectory_lab.corpora import Statement
-from reflectory_lab.training import Batch, Objective, Run, Stage, Tuner, in_batches
+from reflectory_lab.encoder_training import Batch, EncoderTuner, in_batches
+from reflectory_lab.training import Objective, Run, Stage
 from reflectory_lab.untidiness import mistyped
 from reflectory_rqc.depth import LABELS, depth_of
 from reflectory_shared.rubric import LEVELS
@@ -92,12 +93,12 @@ def train_pair(run: Run, *, annomi: bool) -> None:
     mixed = [_with_typos(statement, rng) for statement in (*public, *reworded, *reworded)]
     steadying = _tuples(mixed, rng) + rng.sample(spoken, len(spoken) // 3)
     use = f"{len(reworded)} statements, twice, mixed with PAIR and a third of any AnnoMI"
-    uses.append((model_card.PARAPHRASES, f"In a second stage: {use}"))
+    uses.append((model_card.PARAPHRASES, f"In a second stage, kept at half strength: {use}"))
 
-    tuner = Tuner(run, SHIPPED)
+    tuner = EncoderTuner(run, SHIPPED)
     tuner.train(Stage("depth", train + spoken, validation, epochs))
     validation = validation + _tuples(corpora.paraphrased("validation"), rng)
-    tuner.train(Stage("steady", steadying, validation, 1, steady_loss))
+    tuner.train_halfway(Stage("steady", steadying, validation, 1, steady_loss))
     losses = "both margin losses and cross-entropy, and then to score rewordings alike"
     tuner.save(model_card.for_depth(run.base, losses, uses))
 
@@ -110,7 +111,7 @@ def train_baselines(run: Run) -> None:
         name = objective.name + ("" if mismatches else "-no-mismatches")
         tuples = partial(_tuples, rng=random.Random(run.seed), mismatches=mismatches)
         train = [batch for _ in range(run.epochs) for batch in tuples(statements)]
-        tuner = Tuner(replace(run, out=run.out / name), objective)
+        tuner = EncoderTuner(replace(run, out=run.out / name), objective)
         tuner.train(Stage(name, train, tuples(validation), 1))
         tuner.save(model_card.for_depth(run.base, f"the recipe of the baseline {name}", uses))
 
@@ -130,7 +131,7 @@ def _tuples(
     statements: Sequence[Statement], rng: random.Random, mismatches: bool = True
 ) -> list[Batch]:
     """A batch for each statement: its reflections, and three of its non-reflections at most."""
-    batches = []
+    batches: list[Batch] = []
     for statement in statements:
         wrong = rng.sample(statement.non_reflections, min(3, len(statement.non_reflections)))
         replies = {CR: statement.complex, SR: statement.simple, NR: wrong}

@@ -13,7 +13,8 @@ from torch.nn import functional
 
 from reflectory_lab import corpora, datasets, model_card
 from reflectory_lab.datasets import Example
-from reflectory_lab.training import Batch, Objective, Run, Stage, Tuner, in_batches
+from reflectory_lab.encoder_training import Batch, EncoderTuner, in_batches
+from reflectory_lab.training import Objective, Run, Stage
 from reflectory_lab.untidiness import untidy
 from reflectory_rqc.filter import LABELS, log_odds
 from reflectory_shared.errors import SetupError
@@ -79,7 +80,7 @@ def train_filter(
         stages.append(Stage("graded", _batches(rows, seed), _batches(validation, seed), 1))
         uses.append((model_card.GRADED, f"{len(rows):,} rows, once, after the above"))
 
-    tuner = Tuner(run, OBJECTIVE)
+    tuner = EncoderTuner(run, OBJECTIVE)
     for stage in stages:
         tuner.train(stage)
     if epochs:
@@ -87,7 +88,7 @@ def train_filter(
     tuner.save(model_card.for_filter(run.base, uses))
 
 
-def _calibrate(tuner: Tuner, validation: Sequence[Batch]) -> None:
+def _calibrate(tuner: EncoderTuner, validation: Sequence[Batch]) -> None:
     """Fit a temperature and an offset, and fold them into the head: serving needs neither."""
     logits, targets = tuner.predict(validation)
     good = targets[:, 1] == 1

@@ -1,97 +1,92 @@
-"""The system's hit rate: collect replies, have their candidates labelled blind, then count."""
+"""The system's figures, from its replies and their blind labels."""
 
-import random
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel
-from rich.progress import track
-
-from reflectory import AsyncClient, ReflectReply
-from reflectory_lab import datasets
-from reflectory_lab.datasets import Example, Exchange, labelled
+from reflectory_lab import trials
+from reflectory_lab.datasets import FAILS, PASSES, example_of
 from reflectory_lab.filter_evaluation import agreement
 from reflectory_lab.metrics import rate
-from reflectory_lab.sheets import as_text, write_sheet
+from reflectory_lab.sheets import key_of, read_sheet
+from reflectory_lab.trials import SHEET, Trial
 from reflectory_shared.errors import SetupError
-
-REPLIES = "replies.jsonl"
-SHEET = "sheet.csv"
-
-
-class Trial(BaseModel):
-    question: str
-    response: str
-    reply: ReflectReply
-
-
-def choose(path: Path, split: str | None, rows: int, min_words: int) -> list[Exchange]:
-    """A fixed random sample of a table's exchanges. A larger one begins with the smaller."""
-    exchanges = datasets.exchanges([path], split)
-    random.Random(0).shuffle(exchanges)
-    chosen = [exchange for exchange in exchanges if len(exchange[1].split()) >= min_words][:rows]
-    if not chosen:
-        raise SetupError(f"No row of {path} has that split and that many words.")
-    return chosen
-
-
-async def collect(
-    client: AsyncClient, exchanges: Sequence[Exchange], folder: Path, max_attempts: int
-) -> None:
-    """Reflect each exchange that `folder` lacks, seeded by its position, and write the sheet."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / REPLIES).open("a", encoding="utf-8") as file:
-        done = [(trial.question, trial.response) for trial in _trials(folder)]
-        if done != exchanges[: len(done)]:
-            raise SetupError(f"{folder} holds replies to other rows. Choose another folder.")
-        for seed in track(range(len(done), len(exchanges)), "Reflecting"):
-            question, response = exchanges[seed]
-            reply = await client.reflect(
-                response, question=question, seed=seed, max_attempts=max_attempts
-            )
-            trial = Trial(question=question, response=response, reply=reply)
-            print(trial.model_dump_json(), file=file, flush=True)
-    write_sheet(
-        folder / SHEET,
-        {
-            (t.question, t.response, c.reflection)
-            for t in _trials(folder)
-            for c in t.reply.candidates
-        },
-    )
+from reflectory_shared.rubric import LEVELS
+from reflectory_shared.table import Row
+from reflectory_shared.words import words_of
 
 
 def measure(folder: Path, min_words: int) -> dict[str, str]:
-    """Without the filter, the first candidate would go out. With it, a fallback is a miss."""
-    trials = [t for t in _trials(folder) if len(t.response.split()) >= min_words]
-    if not trials:
+    """Without the filter, the first candidate would go out. A reply with none is a miss."""
+    every = trials.read(folder)
+    chosen = [t for t in every if len(t.case.response.split()) >= min_words]
+    if not chosen:
         raise SetupError(f"No response in {folder} has {min_words} words.")
-    systems = {f"{', '.join(t.reply.models.values())}; {t.reply.threshold}" for t in trials}
-    labels = {(e.question, e.response, e.reflection): e for e in labelled([folder / SHEET])}
+    shown, asked = trials.columns(every)
+    sheet = read_sheet(folder / SHEET, shown, asked)
 
-    def label(trial: Trial, reflection: str) -> Example:
-        key = as_text(trial.question), as_text(trial.response), as_text(reflection)
-        if key not in labels:
-            raise SetupError(f"{folder / SHEET} lacks a candidate: a row was deleted or edited.")
-        return labels[key]
+    def row_of(trial: Trial, reflection: str) -> Row:
+        if row := sheet.get(key_of(trial.shown(reflection), shown)):
+            return row
+        raise SetupError(f"{folder / SHEET} lacks a candidate: a row was deleted or edited.")
 
-    first = [label(t, t.reply.candidates[0].reflection) for t in trials]
-    sent = [label(t, t.reply.reflection).acceptable for t in trials if t.reply.status == "accepted"]
-    fallbacks = len(trials) - len(sent)
-    filter_figures = agreement(
-        [(example, t.reply.candidates[0].score) for example, t in zip(first, trials, strict=True)]
+    def of_all(hits: list[bool]) -> str:
+        return rate(hits + [False] * (len(chosen) - len(hits)))
+
+    first = [
+        (example_of(row_of(t, candidate.reflection)), candidate.score)
+        for t in chosen
+        for candidate in t.reply.candidates[:1]
+    ]
+    sent = [(t, row_of(t, t.reply.reflection)) for t in chosen if t.reply.status == "accepted"]
+    labels = [example_of(row) for _, row in sent]
+    good = [pair for pair, label in zip(sent, labels, strict=True) if label.acceptable]
+    figures = {
+        "Hit rate without the filter": of_all([example.acceptable for example, _ in first]),
+        "Hit rate with the filter": of_all([True] * len(good)),
+        "Hit rate of accepted replies": rate([label.acceptable for label in labels]),
+        "Accepted, but contradicts or judges": rate(
+            [label.fault in ("contradicts", "judges") for label in labels]
+        ),
+    }
+    if "level" in asked:
+        figures["Style as asked"] = of_all([_level(row) == t.case.style for t, row in sent])
+    if "links" in asked:
+        figures["Rightly uses an earlier turn"] = of_all([_yes(row, "links") for _, row in good])
+    if "keeps_subject" in asked:
+        figures["On the draft's subject"] = of_all([_yes(row, "keeps_subject") for _, row in sent])
+    of_filter = agreement(first) if first else {}
+    return (
+        figures | _unlabelled(chosen) | {f"First candidates. {k}": v for k, v in of_filter.items()}
     )
+
+
+def _unlabelled(chosen: Sequence[Trial]) -> dict[str, str]:
+    replies = [trial.reply for trial in chosen]
+    accepted = (words_of(reply.reflection) for reply in replies if reply.status == "accepted")
+    openings = [" ".join(words[:2]) for words in accepted]
+    [(commonest, _)] = Counter(openings or [""]).most_common(1)
+    runs = [[words_of(candidate.reflection) for candidate in r.candidates] for r in replies]
+    systems = {f"{', '.join(r.models.values())}; {r.threshold}" for r in replies if r.candidates}
     return {
+        "Fallbacks": rate([reply.status == "fallback" for reply in replies]),
+        "Stopped by the screen": rate([not reply.candidates for reply in replies]),
+        "Mean attempts": f"{sum(reply.attempts for reply in replies) / len(replies):.2f}",
+        "Retries that repeat rejected text": rate(
+            [run[at] in run[:at] for run in runs for at in range(1, len(run))]
+        ),
+        f"Commonest opening, {commonest!r}": rate([each == commonest for each in openings]),
         "Models; threshold": " AND ".join(sorted(systems)),
-        "Hit rate without the filter": rate([example.acceptable for example in first]),
-        "Hit rate with the filter": rate(sent + [False] * fallbacks),
-        "Hit rate of accepted replies": rate(sent),
-        "Fallbacks": rate([t.reply.status != "accepted" for t in trials]),
-        "Mean attempts": f"{sum(t.reply.attempts for t in trials) / len(trials):.2f}",
-        **{f"First candidates. {name}": value for name, value in filter_figures.items()},
     }
 
 
-def _trials(folder: Path) -> list[Trial]:
-    with (folder / REPLIES).open(encoding="utf-8") as file:
-        return [Trial.model_validate_json(line) for line in file]
+def _level(row: Row) -> str:
+    if row["level"].casefold() not in LEVELS:
+        raise SetupError(f"{row.place}: the level must be one of {', '.join(LEVELS)}.")
+    return row["level"].casefold()
+
+
+def _yes(row: Row, column: str) -> bool:
+    if row[column].casefold() not in (*PASSES, *FAILS):
+        raise SetupError(f"{row.place}: {column} must be yes or no.")
+    return row[column].casefold() in PASSES

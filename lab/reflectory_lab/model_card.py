@@ -15,11 +15,14 @@ LABELLED = "Reflectory's model-labelled generator output and model-written twins
 GRADED = "That output, model-graded a second time, and a few of those twins", "Apache-2.0"
 WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0"
 PARAPHRASES = "Reflectory's model-written rewordings at each level", "Apache-2.0"
+REFLECTIONS = "Reflectory's model-written, model-checked reflections", "Apache-2.0"
+CRISIS = "Reflectory's model-written statements of risk, and safe ones like them", "Apache-2.0"
+INPUTS = "Reflectory's model-written everyday exchanges", "Apache-2.0"
 
 _CARD = """\
 # {title}
 
-A LoRA adapter and a head for `{base}`.
+{parts} for `{base}`.
 The licence of that base, and the terms of its own training data, apply too.
 
 {purpose}
@@ -40,8 +43,8 @@ dialogue, and the checkpoint that does best on validation data is kept.
 ## Limits
 
 {limits}
-Reflectory's docs/evaluation.md gives the figures for the shipped weights. English only. It does
-not detect a crisis, and it is not a medical device.
+Reflectory's docs/evaluation.md gives the figures for the shipped weights. English only.
+It is not a medical device.
 """
 _FILTER = """\
 It reads a counselor's question and a client's response, then a reflection. It gives the
@@ -59,6 +62,16 @@ It was trained with {loss}."""
 _ANNOMI_TERMS = """\
 AnnoMI went into these weights, and its authors state no terms for it.
 `reflectory train pair --no-annomi` trains weights without it. MSRP was not used."""
+
+
+_SCREEN = """\
+It reads a counselor's question and up to 240 characters of a client's response, and scores how
+strongly they suggest suicide, self-harm or an overdose. `reflectory train screen` makes one."""
+_GENERATOR = """\
+After a few worked examples, it answers a question and a client's response with a reflection. It
+can take a style, what the client said earlier, or a draft to rewrite.
+`reflectory train generator` makes one."""
+_OWN_TERMS = "No public corpus went into these weights."
 
 
 def times(count: int) -> str:
@@ -92,6 +105,28 @@ def for_depth(base: str, loss: str, uses: Uses) -> str:
     )
 
 
-def _card(uses: Uses, **parts: str) -> str:
+def for_screen(base: str, uses: Uses) -> str:
+    limits = (
+        "It misses some crises, learned from no real person's words, and does not replace a "
+        "clinical protocol."
+    )
+    return _card(
+        uses, title="Crisis screen", base=base, purpose=_SCREEN, terms=_OWN_TERMS, limits=limits
+    )
+
+
+def for_generator(base: str, uses: Uses) -> str:
+    return _card(
+        uses,
+        title="Reflection generator",
+        parts="A LoRA adapter",
+        base=base,
+        purpose=_GENERATOR,
+        terms=_OWN_TERMS,
+        limits="It writes some wrong reflections, so serve it behind the screen and the filter.",
+    )
+
+
+def _card(uses: Uses, parts: str = "A LoRA adapter and a head", **text: str) -> str:
     rows = "\n".join(f"| {name} | {use} | {terms} |" for (name, terms), use in uses)
-    return _CARD.format(rows=rows, rank=LORA_RANK, rate=LEARNING_RATE, **parts)
+    return _CARD.format(rows=rows, rank=LORA_RANK, rate=LEARNING_RATE, parts=parts, **text)

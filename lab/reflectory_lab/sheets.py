@@ -3,26 +3,34 @@
 import csv
 import io
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from reflectory_shared.table import read_table
+from reflectory_shared.table import Row, read_table
 
-COLUMNS = ("question", "response", "reflection", "label")
-
-
-def as_text(cell: str) -> str:
-    """An apostrophe stops a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+Key = tuple[str, ...]
 
 
-def write_sheet(path: Path, triples: Iterable[tuple[str, str, str]]) -> None:
-    """Write a row for each triple, keeping every row and label that the sheet already has."""
-    labels = {tuple(map(as_text, triple)): "" for triple in triples}
-    for row in read_table(path, COLUMNS) if path.exists() else ():
-        labels[row["question"], row["response"], row["reflection"]] = row["label"]
-    rows = [(*triple, label) for triple, label in sorted(labels.items())]
-    random.Random(0).shuffle(rows)
+def key_of(row: Mapping[str, str] | Row, shown: Sequence[str]) -> Key:
+    """The row's text as a sheet holds it. An apostrophe stops a cell running as a formula."""
+    cells = (row[column].strip() for column in shown)
+    return tuple(f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell for cell in cells)
+
+
+def read_sheet(path: Path, shown: Sequence[str], asked: Sequence[str]) -> dict[Key, Row]:
+    return {key_of(row, shown): row for row in read_table(path, (*shown, *asked))}
+
+
+def write_sheet(
+    path: Path, rows: Iterable[Mapping[str, str]], shown: Sequence[str], asked: Sequence[str]
+) -> None:
+    """Add rows to a sheet, keeping every row and answer that it already has."""
+    answers = {key_of(row, shown): [""] * len(asked) for row in rows}
+    if path.exists():
+        for key, row in read_sheet(path, shown, asked).items():
+            answers[key] = [row[column] for column in asked]
+    lines = [(*key, *given) for key, given in sorted(answers.items())]
+    random.Random(0).shuffle(lines)
     text = io.StringIO()
-    csv.writer(text).writerows([COLUMNS, *rows])
+    csv.writer(text).writerows([(*shown, *asked), *lines])
     path.write_text(text.getvalue(), encoding="utf-8-sig", newline="")

@@ -1,19 +1,15 @@
-"""Fine-tune a LoRA adapter on an encoder in stages, each of which resumes where it stopped."""
+"""Fine-tune a LoRA adapter in stages, each of which resumes where it stopped."""
 
 import hashlib
-import json
 import math
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import (
-    AutoTokenizer,
     EvalPrediction,
     Trainer,
     TrainerCallback,
@@ -23,19 +19,12 @@ from transformers import (
     set_seed,
 )
 
-from reflectory_rqc.encoder import LABELS_FILE, load_base
-from reflectory_rqc.encoding import encode
-from reflectory_shared.inner import Triple
-from reflectory_shared.runtime import choose_device, has_bfloat16, loading
+from reflectory_shared.runtime import choose_device, has_bfloat16
 
-BATCH_SIZE = 16
 LEARNING_RATE = 5e-4
 LORA_RANK = 8
-TUNED_LAYERS = 12
 CHECKPOINT_STEPS = 50
-MAX_TOKENS = 256
 
-Batch = list[tuple[Triple, int | tuple[int, float]]]  # The objective says what a target means.
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
@@ -50,6 +39,10 @@ class Run:
     checkpoints: Path
     seed: int
 
+    def begin(self) -> None:
+        self.out.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
+        set_seed(self.seed)
+
 
 @dataclass(frozen=True)
 class Objective:
@@ -63,48 +56,35 @@ class Objective:
 
 @dataclass(frozen=True)
 class Stage:
-    """One shuffled pass over `train`. Of `checks` validations, the best by merit is kept.
+    """One shuffled pass over batches. Of `checks` validations, the best by merit is kept.
 
     `loss` takes the place of the objective's.
     """
 
     name: str
-    train: Sequence[Batch]
-    validation: Sequence[Batch]
+    train: Sequence[Any]
+    validation: Sequence[Any]
     checks: int
     loss: Loss | None = field(default=None, repr=False)
 
 
-def in_batches(rows: Batch, rng: random.Random) -> list[Batch]:
-    """Rows of about one length share a batch, which wastes the least padding."""
-    ordered = sorted(
-        rows, key=lambda row: len("".join(row[0].model_dump().values())) * rng.uniform(0.9, 1.1)
-    )
-    return [ordered[start : start + BATCH_SIZE] for start in range(0, len(rows), BATCH_SIZE)]
-
-
 class Tuner:
-    def __init__(self, run: Run, objective: Objective) -> None:
-        run.out.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
-        set_seed(run.seed)
-        self._run, self._objective = run, objective
+    """Adds an adapter to `pretrained`. `collate` turns a list of batches into its inputs."""
+
+    def __init__(
+        self,
+        run: Run,
+        pretrained: Any,
+        collate: Callable[[list[Any]], Any],
+        objective: Objective | None = None,
+        **adapter: Any,
+    ) -> None:
+        self._run, self._collate, self._objective = run, collate, objective
         self._recipe = repr((run.base, objective, run.seed, LEARNING_RATE, LORA_RANK))
-        with loading(run.base):
-            self._tokenizer = AutoTokenizer.from_pretrained(run.base)
-            # On a CPU the fused attention is slow to differentiate.
-            pretrained = load_base(
-                run.base, len(objective.labels), dtype=torch.float32, attn_implementation="eager"
-            )
-        # No gradient has to pass through the lower half of a large model.
-        frozen = "|".join(map(str, range(pretrained.config.num_hidden_layers - TUNED_LAYERS)))
-        adapter = LoraConfig(
-            task_type="SEQ_CLS",
-            r=LORA_RANK,
-            lora_alpha=2 * LORA_RANK,
-            target_modules="all-linear",
-            exclude_modules=rf".*\.layer\.({frozen})\..*",
+        config = LoraConfig(
+            r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear", **adapter
         )
-        model = get_peft_model(pretrained, adapter)
+        model = get_peft_model(pretrained, config)
         assert isinstance(model, PeftModel)
         self.model = model
         self._device = choose_device("auto")
@@ -129,35 +109,21 @@ class Tuner:
         self.model.save_pretrained(str(folder / "best"))
         (folder / "done").touch()
 
-    def predict(self, batches: Sequence[Batch]) -> tuple[torch.Tensor, torch.Tensor]:
-        """Logits and targets."""
-        self.model.eval()
-        inputs = [self._collate([batch]).to(self.model.device) for batch in batches]
-        targets = torch.cat([features.pop("labels") for features in inputs])
-        halved = torch.autocast(self._device.type, torch.bfloat16, has_bfloat16(self._device))
-        with torch.no_grad(), halved:
-            logits = torch.cat([self.model(**each).logits for each in inputs])
-        return logits.float().cpu(), targets.cpu()
+    def train_halfway(self, stage: Stage) -> None:
+        """End between the weights before and after a stage, which keeps what each is good at."""
+        before = {
+            n: w.detach().clone() for n, w in self.model.named_parameters() if w.requires_grad
+        }
+        self.train(stage)
+        for name, weight in self.model.named_parameters():
+            if name in before:
+                weight.data.lerp_(before[name].to(weight), 0.5)
 
     def save(self, card: str) -> None:
-        out = self._run.out
-        self.model.half().save_pretrained(str(out))
-        (out / LABELS_FILE).write_text(json.dumps(self._objective.labels) + "\n", encoding="utf-8")
-        (out / "README.md").write_text(card, encoding="utf-8")
-
-    def _collate(self, batches: list[Batch]) -> Any:
-        batch = list(chain(*batches))  # One, or one for each GPU.
-        rows = [encode(self._tokenizer, triple, MAX_TOKENS).features for triple, _ in batch]
-        inputs = self._tokenizer.pad(rows, return_tensors="pt")
-        inputs["labels"] = torch.tensor([target for _, target in batch])
-        return inputs
+        self.model.half().save_pretrained(str(self._run.out))
+        (self._run.out / "README.md").write_text(card, encoding="utf-8")
 
     def _trainer(self, stage: Stage, folder: Path) -> Trainer:
-        def merit(seen: EvalPrediction) -> dict[str, float]:
-            logits, targets = torch.tensor(seen.predictions), torch.tensor(seen.label_ids)
-            return {"merit": self._objective.merit(logits, targets)}
-
-        loss = stage.loss or self._objective.loss
         interval = math.ceil(len(stage.train) / stage.checks)
         return Trainer(
             self.model,
@@ -177,7 +143,7 @@ class Tuner:
                 save_steps=interval,
                 save_total_limit=3,
                 load_best_model_at_end=True,
-                metric_for_best_model="merit",
+                metric_for_best_model="merit" if self._objective else "loss",
                 logging_steps=CHECKPOINT_STEPS,
                 dataloader_pin_memory=False,
                 disable_tqdm=False,
@@ -186,10 +152,23 @@ class Tuner:
             self._collate,
             stage.train,
             stage.validation,
-            compute_loss_func=lambda out, y, **_: loss(out.logits.float(), y),
-            compute_metrics=merit,
             callbacks=[_CheckpointOften()],
+            **(_measures(self._objective, stage) if self._objective else {}),
         )
+
+
+def _measures(objective: Objective, stage: Stage) -> dict[str, Any]:
+    """Without these, a model is trained and chosen by its own loss."""
+    loss = stage.loss or objective.loss
+
+    def merit(seen: EvalPrediction) -> dict[str, float]:
+        logits, targets = torch.tensor(seen.predictions), torch.tensor(seen.label_ids)
+        return {"merit": objective.merit(logits, targets)}
+
+    return {
+        "compute_loss_func": lambda out, targets, **_: loss(out.logits.float(), targets),
+        "compute_metrics": merit,
+    }
 
 
 def _last_whole_checkpoint(folder: Path) -> Path | None:

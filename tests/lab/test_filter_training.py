@@ -5,14 +5,14 @@ import re
 import pytest
 from safetensors.torch import load_file
 
-from reflectory_lab import datasets, sources, training
+from reflectory_lab import datasets, encoder_training, sources, training
 
 
 @pytest.fixture
 def train(cli, tiny_bert, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "LEARNING_RATE", 0.01)
     monkeypatch.setattr(training, "CHECKPOINT_STEPS", 5)
-    monkeypatch.setattr(training, "BATCH_SIZE", 8)
+    monkeypatch.setattr(encoder_training, "BATCH_SIZE", 8)
     rows = (f"r{n};yes yes;acceptable\nr{n};no no;judges\n" for n in range(100))
     (tmp_path / "mine.csv").write_text("Response;Reflection;Label\n" + "".join(rows))
     for source, text in (
