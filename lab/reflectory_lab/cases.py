@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from reflectory_lab import corpora, datasets
 from reflectory_shared.errors import SetupError
@@ -23,14 +24,21 @@ class Case(BaseModel):
     style: Style = "any"
 
 
+def _tidy(turn: Any) -> Any:
+    """An export may have more keys, and capitals in a speaker's name."""
+    if not isinstance(turn, dict):
+        return turn
+    return {"speaker": str(turn.get("speaker")).strip().casefold(), "text": turn.get("text")}
+
+
 class _Chat(BaseModel):
-    turns: list[Turn]
+    turns: list[Annotated[Turn, BeforeValidator(_tidy)]]
     split: str = ""
 
 
 def from_file(path: Path, split: str | None) -> list[Case]:
     if path.suffix.casefold() == ".jsonl":
-        chats = (chat for chat in _chats(path) if not split or chat.split == split)
+        chats = (c for c in _chats(path) if not split or c.split.casefold() == split.casefold())
         return [case for chat in chats for case in _answers(chat.turns)]
     return [
         Case(question=row["question"], response=row["response"], draft=row["draft"])

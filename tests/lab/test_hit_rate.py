@@ -105,7 +105,8 @@ def test_a_draft_is_rewritten(run):
 )
 def test_a_chat_gives_its_later_answers_with_their_history(run, flag, earlier):
     texts = ["Hi.", "my son", "And?", "cost", "I see. Why now?", "a cough"]
-    turns = [{"speaker": ("counselor", "client")[n % 2], "text": t} for n, t in enumerate(texts)]
+    speakers = ["Counselor", "client "] * 3
+    turns = [{"speaker": s, "text": t, "at": 1} for s, t in zip(speakers, texts, strict=True)]
     counts, [prompt] = run("in.jsonl", json.dumps({"turns": turns}) + "\n\n", flag, links="yes")
     assert (prompt.earlier, prompt.question, prompt.response) == (earlier, "Why now?", "a cough")
     assert counts["Rightly uses an earlier turn"] == "1/1"
