@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from reflectory_cli.options import Data, Labels, OnlySplit, Profile
+from reflectory_shared.profiles import PROFILES
 
 app = typer.Typer(help="Rebuild a shipped model, or train it on your data.", no_args_is_help=True)
 
@@ -125,9 +126,9 @@ def generator(
         typer.Option(metavar="FILE", help="Good reflections, in place of ours. May be repeated."),
     ] = None,
     epochs: Epochs = 1,
-    base: Annotated[
-        str, typer.Option(help="Any causal model's name or folder.")
-    ] = "HuggingFaceTB/SmolLM2-360M-Instruct",
+    base: Annotated[str, typer.Option(help="Any causal model's name or folder.")] = PROFILES[
+        "default"
+    ].model,
     checkpoints: Checkpoints = CHECKPOINTS,
     seed: Seed = 0,
 ) -> None:

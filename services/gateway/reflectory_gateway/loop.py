@@ -21,8 +21,11 @@ async def reflect(
     seeds = random.Random(seed)
     candidates: list[Candidate] = []
     stop, models = await _screen(request, upstream, settings)
+    earlier = history.earlier(request, history.GENERATOR_CHARACTERS)
     for _ in range(0 if stop else request.max_attempts):
-        written = await upstream.generate(_order(request, draft, candidates, seeds.getrandbits(31)))
+        order = _order(request, earlier.turns, draft, candidates, seeds.getrandbits(31))
+        written = await upstream.generate(order)
+        written.truncated |= earlier.cut
         classified = await classify([(request, written.reflection)], upstream, settings)
         models |= {"generator": written.model, **classified.models}
         candidates.append(_judge(request, written, classified.verdicts[0], settings.threshold))
@@ -57,11 +60,11 @@ async def _screen(
 
 
 def _order(
-    request: ReflectRequest, draft: str, rejected: list[Candidate], seed: int
+    request: ReflectRequest, earlier: list[str], draft: str, rejected: list[Candidate], seed: int
 ) -> GenerateRequest:
     return GenerateRequest(
         **request.model_dump(include={"question", "response", "primers", "style"}),
-        earlier=history.earlier(request, history.GENERATOR_CHARACTERS).turns,
+        earlier=earlier,
         draft=draft,
         avoid=[*history.last_said(request), *(candidate.reflection for candidate in rejected)],
         retry=bool(rejected),
@@ -72,9 +75,7 @@ def _order(
 def _judge(
     request: ReflectRequest, written: Generated, verdict: Verdict, threshold: float
 ) -> Candidate:
-    verdict.truncated |= (
-        written.truncated or history.earlier(request, history.GENERATOR_CHARACTERS).cut
-    )
+    verdict.truncated |= written.truncated
     broken = broken_rules(request.response, written.reflection)
     if not written.finished:
         broken.append("malformed")

@@ -19,11 +19,7 @@ def request_options(profile: Profile, server: OpenAIServer | None, chat: bool) -
     `n` is never sent: newer OpenAI models refuse even 1.
     """
     cap = "max_completion_tokens" if chat and server == "openai" else "max_tokens"
-    options: dict[str, Any] = {
-        cap: profile.output_tokens,
-        "temperature": profile.temperature,
-        "top_p": profile.top_p,
-    }
+    options: dict[str, Any] = {cap: profile.output_tokens, "top_p": profile.top_p}
     if chat:  # Thinking would spend the output limit, and makes GPT-6 refuse a temperature.
         options["reasoning_effort"] = "none"
     else:
