@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from transformers import AutoTokenizer
 
-from reflectory_lab.training import Objective, Run, Tuner
+from reflectory_lab.training import Objective, Run, Tuner, lower_layers
 from reflectory_rqc.encoder import LABELS_FILE, load_base
 from reflectory_rqc.encoding import encode
 from reflectory_shared.inner import Triple
@@ -40,15 +40,13 @@ class EncoderTuner(Tuner):
             pretrained = load_base(
                 run.base, len(objective.labels), dtype=torch.float32, attn_implementation="eager"
             )
-        # No gradient has to pass through the lower half of a large model.
-        frozen = "|".join(map(str, range(pretrained.config.num_hidden_layers - TUNED_LAYERS)))
         super().__init__(
             run,
             pretrained,
             partial(_collate, tokenizer),
             objective,
             task_type="SEQ_CLS",
-            exclude_modules=rf".*\.layer\.({frozen})\..*",
+            exclude_modules=lower_layers(pretrained, TUNED_LAYERS),
         )
         self._labels = objective.labels
 

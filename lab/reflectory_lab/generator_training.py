@@ -13,14 +13,15 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from reflectory_generator.prompt import Prompt
 from reflectory_lab import datasets, model_card
-from reflectory_lab.training import Run, Stage, Tuner
+from reflectory_lab.training import Run, Stage, Tuner, lower_layers
 from reflectory_shared.errors import SetupError
 from reflectory_shared.runtime import loading
 from reflectory_shared.table import Row, read_table
 
 PACK_TRIPLES = 9  # Eight primers and a target.
 PACK_CHARACTERS = 3000  # About 800 tokens, within GPT-2's context.
-STYLED_SHARE = 0.6
+STYLED_SHARE = 0.3  # Of simple reflections. A complex one always shows its level.
+TUNED_LAYERS = 16
 IGNORED = -100
 
 Pack = list[tuple[str, str]]  # Each triple's prompt, and the reflection that completes it.
@@ -41,14 +42,17 @@ def train_generator(run: Run, paths: Sequence[Path]) -> None:
         pretrained = AutoModelForCausalLM.from_pretrained(run.base, dtype=torch.float32)
     rng = random.Random(run.seed)
     packs = [pack for _ in range(run.epochs) for pack in _packs(train, rng)]
-    tuner = Tuner(run, pretrained, partial(collate, tokenizer), task_type="CAUSAL_LM")
+    frozen = lower_layers(pretrained, TUNED_LAYERS)
+    tuner = Tuner(
+        run, pretrained, partial(collate, tokenizer), task_type="CAUSAL_LM", exclude_modules=frozen
+    )
     tuner.train(Stage("generator", packs, _packs(validation, rng), run.epochs))
     source = model_card.own_files(paths) if paths else model_card.REFLECTIONS
     use = f"{len(train):,} triples, {model_card.times(run.epochs)}, {PACK_TRIPLES} to a sequence"
     tuner.save(model_card.for_generator(run.base, [(source, use)]))
 
 
-def collate(tokenizer: Any, packs: list[Pack]) -> dict[str, torch.Tensor]:
+def collate(tokenizer: Any, packs: list[Pack]) -> dict[str, Any]:
     """The loss covers each reflection and the line break that ends it, and no client's words."""
     rows = []
     for pack in packs:
@@ -63,7 +67,16 @@ def collate(tokenizer: Any, packs: list[Pack]) -> dict[str, torch.Tensor]:
         rows.append([(at, at if start in taught else IGNORED) for at, (start, _) in pairs])
     width = max(map(len, rows))
     both = torch.tensor([(row + [(0, IGNORED)] * width)[:width] for row in rows])
-    return {"input_ids": both[..., 0], "labels": both[..., 1]}
+    # Logits over a whole vocabulary are dear, so only those that are taught are computed.
+    following = both[:, 1:, 1]
+    kept = (following != IGNORED).any(dim=0).nonzero()[:, 0]
+    labels = following[:, kept]
+    return {
+        "input_ids": both[..., 0],
+        "logits_to_keep": kept.tolist(),
+        "labels": labels,
+        "shift_labels": labels,
+    }
 
 
 def _triples(path: Path) -> list[Row]:
@@ -85,7 +98,9 @@ def _packs(rows: Sequence[Row], rng: random.Random) -> list[Pack]:
         prompt = Prompt.of([], row["question"], row["response"]).noting(
             row["earlier"], row["draft"]
         )
-        style = row["level"].casefold() if rng.random() < STYLED_SHARE else ""
+        # So the model guesses at a feeling only when asked to: a small one often guesses wrong.
+        level = row["level"].casefold()
+        style = level if level == "complex" or rng.random() < STYLED_SHARE else ""
         triple = replace(prompt, style=style).text, " ".join(row["reflection"].split())
         if packs and _has_room(packs[-1], triple):
             packs[-1].append(triple)

@@ -19,7 +19,8 @@ from transformers import (
     set_seed,
 )
 
-from reflectory_shared.runtime import choose_device, has_bfloat16
+from reflectory_shared.adapters import adapter_name
+from reflectory_shared.runtime import choose_device, has_bfloat16, loading
 
 LEARNING_RATE = 5e-4
 LORA_RANK = 8
@@ -30,7 +31,10 @@ Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 @dataclass(frozen=True)
 class Run:
-    """The options that every `train` command has. `data` holds the public corpora."""
+    """The options that every `train` command has. `data` holds the public corpora.
+
+    `start` holds weights that take the place of every stage but the last.
+    """
 
     out: Path
     base: str
@@ -38,6 +42,7 @@ class Run:
     epochs: int
     checkpoints: Path
     seed: int
+    start: Path | None = None
 
     def begin(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
@@ -66,6 +71,7 @@ class Stage:
     validation: Sequence[Any]
     checks: int
     loss: Loss | None = field(default=None, repr=False)
+    pace: float = field(default=1, repr=False)  # A share of the usual learning rate.
 
 
 class Tuner:
@@ -109,6 +115,14 @@ class Tuner:
         self.model.save_pretrained(str(folder / "best"))
         (folder / "done").touch()
 
+    def train_all(self, stages: Sequence[Stage]) -> None:
+        if start := self._run.start:
+            self._recipe += adapter_name(start)
+            with loading(start):
+                self.model.load_adapter(str(start), "default", is_trainable=True)
+        for stage in stages[-1:] if start else stages:
+            self.train(stage)
+
     def train_halfway(self, stage: Stage) -> None:
         """End between the weights before and after a stage, which keeps what each is good at."""
         before = {
@@ -135,7 +149,7 @@ class Tuner:
                 per_device_train_batch_size=1,  # Each item is a whole batch.
                 per_device_eval_batch_size=1,
                 remove_unused_columns=False,
-                learning_rate=LEARNING_RATE,
+                learning_rate=LEARNING_RATE * stage.pace,
                 warmup_steps=0.06,
                 weight_decay=0.01,
                 eval_strategy="steps",
@@ -155,6 +169,12 @@ class Tuner:
             callbacks=[_CheckpointOften()],
             **(_measures(self._objective, stage) if self._objective else {}),
         )
+
+
+def lower_layers(model: Any, tuned: int) -> str:
+    """A pattern for the modules under the top `tuned` layers. No gradient has to pass them."""
+    numbers = "|".join(map(str, range(model.config.num_hidden_layers - tuned)))
+    return rf".*\.(layers?|h)\.({numbers})\..*"
 
 
 def _measures(objective: Objective, stage: Stage) -> dict[str, Any]:

@@ -14,7 +14,9 @@ from reflectory_shared.settings import Settings
 def test_only_reflections_and_their_line_ends_are_taught(name):
     tokenizer = AutoTokenizer.from_pretrained(name)
     pack = [(Prompt.of([], "Why?", said).text, f"You said {said}.") for said in ("café", "20")]
-    [labels] = collate(tokenizer, [pack])["labels"]
+    batch = collate(tokenizer, [pack])
+    [labels] = batch["shift_labels"]
+    assert labels.tolist() == [batch["input_ids"][0, at + 1] for at in batch["logits_to_keep"]]
     assert tokenizer.decode(labels[labels != IGNORED]) == " You said café.\n You said 20.\n"
 
 
