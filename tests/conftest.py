@@ -13,6 +13,16 @@ for name in list(os.environ):
         del os.environ[name]
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_folders(tmp_path_factory):
+    """Conversions and databases go to a scratch folder. Downloaded models stay where they are."""
+    from huggingface_hub.constants import HF_HOME
+
+    os.environ["HF_HOME"] = HF_HOME
+    for name in ("XDG_CACHE_HOME", "XDG_DATA_HOME"):
+        os.environ[name] = str(tmp_path_factory.mktemp(name))
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"

@@ -24,6 +24,8 @@ from reflectory_shared.settings import Settings
 class ScriptedBackend:
     """Says its lines in turn. An exception is raised, and a line ending in ... is cut off."""
 
+    together = 1
+
     def __init__(self, *lines):
         self.lines = cycle(lines or ["0.9"])
         self.prompts = []
@@ -75,18 +77,25 @@ class ScriptedScreen:
 
 
 def system(backend=None, classifier=None, primers=None, **settings):
-    return join(
-        Settings(**settings),
-        generator.create_app(backend or ScriptedBackend(), primers or load_primers(), 8),
-        rqc.create_app(classifier or ScriptedClassifier(), ScriptedDepth(), ScriptedScreen()),
-    )
+    settings = Settings(**{"profile": "few-shot", "batch_wait_ms": 0, **settings})
+    return join(settings, generator_app(settings, backend, primers), rqc_app(settings, classifier))
+
+
+def generator_app(settings, backend=None, primers=None):
+    backend = backend or ScriptedBackend()
+    return generator.create_app(backend, primers or load_primers(), settings.chosen_profile)
+
+
+def rqc_app(settings, classifier=None):
+    classifier = classifier or ScriptedClassifier()
+    return rqc.create_app(classifier, ScriptedDepth(), ScriptedScreen(), settings)
 
 
 @contextmanager
-def served(app):
+def served(app, port=0):
     """Serve an ASGI app from a thread, and give its URL."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error", log_config=None))
         thread = threading.Thread(target=server.run, args=([listener],))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()
@@ -110,7 +119,7 @@ def running(command, ready_url, **options):
             for _ in range(3000):
                 assert process.poll() is None, f"{command} ended"
                 try:
-                    httpx.get(ready_url).raise_for_status()
+                    httpx.get(ready_url, verify=False).raise_for_status()
                     break
                 except httpx.HTTPError:
                     time.sleep(0.3)
@@ -126,3 +135,12 @@ def program(name):
         assert not os.environ.get("CI"), f"{name} is not installed"
         pytest.skip(f"needs {name} on the PATH")
     return path
+
+
+def eventually(check, tries=1200):
+    """The first true value that `check` gives."""
+    for _ in range(tries):
+        if found := check():
+            return found
+        time.sleep(0.1)
+    pytest.fail("It never happened.")

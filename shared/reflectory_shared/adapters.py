@@ -12,15 +12,15 @@ from reflectory_shared.runtime import loading
 ADAPTER_FILE = "adapter_model.safetensors"
 
 
-def adapter_file(folder: Path) -> Path:
+def adapter_name(folder: Path) -> str:
+    """name@digest."""
     if not (folder / ADAPTER_FILE).is_file():
         raise SetupError(f"{folder} holds no {ADAPTER_FILE}. `reflectory train` makes one.")
-    return folder / ADAPTER_FILE
+    digest = hashlib.sha256((folder / ADAPTER_FILE).read_bytes()).hexdigest()
+    return f"{folder.resolve().name}@{digest[:12]}"
 
 
-def merge_adapter(model: Any, folder: Path) -> tuple[Any, str]:
-    """The adapted model, and the adapter's name@digest."""
-    digest = hashlib.sha256(adapter_file(folder).read_bytes()).hexdigest()
+def merge_adapter(model: Any, folder: Path) -> Any:
     with loading(folder):
         adapted: Any = PeftModel.from_pretrained(model, str(folder), torch_device="cpu")
-    return adapted.merge_and_unload().eval(), f"{folder.resolve().name}@{digest[:12]}"
+    return adapted.merge_and_unload().eval()

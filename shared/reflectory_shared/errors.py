@@ -26,6 +26,47 @@ class InvalidRequestError(ReflectoryError):
     code = "invalid_request"
 
 
+class UnauthorizedError(ReflectoryError):
+    """No API key, or one that is not known."""
+
+    status = 401
+    code = "unauthorized"
+
+
+class NotFoundError(ReflectoryError):
+    """No such thing, or not for this caller."""
+
+    status = 404
+    code = "not_found"
+
+
+class ConflictError(ReflectoryError):
+    """A change that the thing's present state does not allow."""
+
+    status = 409
+    code = "conflict"
+
+
+class KeyReusedError(ConflictError):
+    """An idempotency key that was first sent with another body."""
+
+    code = "idempotency_key_reused"
+
+
+class RateLimitedError(ReflectoryError):
+    """A caller has used up its allowance for now."""
+
+    status = 429
+    code = "rate_limited"
+
+
+class NotConfiguredError(ReflectoryError):
+    """A route that needs something which the operator has not set up."""
+
+    status = 501
+    code = "not_configured"
+
+
 class BodyTooLargeError(ReflectoryError):
     """A request body over the limit."""
 
@@ -38,6 +79,16 @@ class BackendError(ReflectoryError):
 
     status = 502
     code = "backend_error"
+
+
+class UnreachableError(BackendError):
+    """A back end that takes no connection, as while it restarts. Its code is its parent's."""
+
+    ENDING = " cannot be reached."
+
+    @classmethod
+    def of(cls, name: str) -> "UnreachableError":
+        return cls(name + cls.ENDING)
 
 
 class BackendTimeoutError(BackendError):

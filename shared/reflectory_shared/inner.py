@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from reflectory_shared.rubric import Fault
 from reflectory_shared.wire import Exchange, Request, ScreenItem, Style
@@ -10,12 +10,13 @@ from reflectory_shared.wire import Exchange, Request, ScreenItem, Style
 
 class GenerateRequest(Exchange):
     primers: int | None
-    seed: int
+    seed: int  # The reply's. With `attempt` it decides the primers and the sampling.
+    attempt: int = 0
+    wanted: int = 1  # The most candidates to write. A back end may write only one.
     style: Style = "any"
     earlier: Sequence[str] = ()  # What the client said before, oldest first.
     draft: str = ""
     avoid: Sequence[str] = ()  # Texts whose openings the candidate should not share.
-    retry: bool = False
 
 
 class Generated(BaseModel):
@@ -24,6 +25,10 @@ class Generated(BaseModel):
     copied: bool = False  # From a primer.
     truncated: bool
     model: str
+
+
+class Written(BaseModel):
+    candidates: list[Generated] = Field(min_length=1)
 
 
 class Triple(Request):
@@ -42,6 +47,14 @@ class Depth(BaseModel):
     depth: float | None  # None if the judge named no level.
     truncated: bool
     model: str
+
+
+class DepthRequest(Request):
+    triples: list[Triple]
+
+
+class Depths(BaseModel):
+    depths: list[Depth]
 
 
 class Verdict(BaseModel):

@@ -23,9 +23,12 @@ class Profile:
     retry_temperature: float  # A retry takes this or `temperature`, whichever is higher.
     fresh_openings: bool = True
     entailment: bool = True
+    tuned: bool = False  # Whether the shipped adapter is applied.
+    primer_sets: int = 0  # 0 draws fresh primers for every attempt.
+    good_enough: float = 0  # A pass with a lower acceptability does not end the attempts.
 
 
-_DEFAULT = Profile(
+_FEW_SHOT = Profile(
     backend="local",
     model="HuggingFaceTB/SmolLM2-360M-Instruct",
     primers=8,
@@ -37,11 +40,13 @@ _DEFAULT = Profile(
     output_tokens=64,
     context_tokens=2048,
     retry_temperature=0.5,
+    primer_sets=5,
 )
 
 PROFILES = {
-    "default": _DEFAULT,
-    "large": replace(_DEFAULT, model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
+    "default": replace(_FEW_SHOT, tuned=True, good_enough=0.8),
+    "few-shot": _FEW_SHOT,
+    "large": replace(_FEW_SHOT, model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
     "gpt2-xl": Profile(
         backend="local",
         model="openai-community/gpt2-xl",

@@ -11,8 +11,14 @@ import torch
 from torch.nn.utils.parametrize import register_parametrization
 
 from reflectory_shared.errors import SetupError
+from reflectory_shared.logs import log
+from reflectory_shared.settings import Settings
 
 T = TypeVar("T")
+
+DEVICE_FAILED = 70
+
+_thread = ThreadPoolExecutor(max_workers=1)
 
 # On a CPU, torch's two caches each keep 1,024 kernels. Every length of input makes new ones, and
 # they add up to hundreds of megabytes. Both limits are read when the first model runs.
@@ -36,10 +42,14 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def weight_type(settings: Settings) -> torch.dtype:
+    return torch.float32 if settings.precision == "float32" else torch.bfloat16
+
+
 def serve_on(device: torch.device, model: Any) -> None:
-    """Move a model that is held in bfloat16 to a device, whether or not that computes in it."""
+    """Move a model to a device, whether or not that computes in the model's data type."""
     model.to(device)
-    if not has_bfloat16(device):
+    if model.dtype == torch.bfloat16 and not has_bfloat16(device):
         compute_in_float32(model)
 
 
@@ -67,11 +77,24 @@ def loading(name: object) -> Iterator[None]:
         raise SetupError(f"Cannot load {name}: {cause}") from error
 
 
-class ModelThread:
-    """Runs one model's work in order, off the event loop. Its tokenizer is never shared."""
+async def in_turn(work: Callable[[], T]) -> T:
+    """Run a short piece of a model's work, off the event loop.
 
-    def __init__(self) -> None:
-        self._executor = ThreadPoolExecutor(max_workers=1)
+    All models in a process share one thread. So none fights another for the cores, and no
+    tokenizer is used by two callers at once.
+    """
+    return await asyncio.get_running_loop().run_in_executor(_thread, _guarded, work)
 
-    async def run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._executor, work)
+
+def run_model(work: Callable[[], T]) -> T:
+    """`in_turn`, for a caller that has no event loop."""
+    return _thread.submit(_guarded, work).result()
+
+
+def _guarded(work: Callable[[], T]) -> T:
+    try:
+        with torch.inference_mode():
+            return work()
+    except torch.AcceleratorError as error:  # Unlike running out of memory, this spoils the GPU.
+        log.critical("The device failed, so this process ends to be restarted.", exc_info=error)
+        os._exit(DEVICE_FAILED)

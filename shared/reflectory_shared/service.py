@@ -1,29 +1,43 @@
-"""What all three services answer alike: /health, /ready and errors."""
+"""What all the services answer alike: /health, /ready, /metrics and errors."""
 
-import logging
-import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from http import HTTPStatus
+from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.routing import compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from reflectory_shared import metrics
 from reflectory_shared.abandoned import DropAbandoned
 from reflectory_shared.errors import InvalidRequestError, ReflectoryError
+from reflectory_shared.logs import Observe, log, where
 from reflectory_shared.problems import MEDIA_TYPE, Problem, invalid
 
-log = logging.getLogger("reflectory")
 
+def create_service(
+    name: str,
+    check: Callable[[], Awaitable[None]],
+    guards: Sequence[Middleware] = (),
+    *,
+    measured: bool = True,
+    **options: Any,
+) -> FastAPI:
+    """A FastAPI app. `check` raises UnavailableError while the service cannot do its job.
 
-def create_service(check: Callable[[], Awaitable[None]], **options: Any) -> FastAPI:
-    """A FastAPI app. `check` raises UnavailableError while the service cannot do its job."""
-    app = FastAPI(telemetry={"logs": False}, **options)  # Those logs quote exception messages.
-    app.add_middleware(_CatchAll)
-    app.add_middleware(DropAbandoned)
+    `guards` see a request before its body is read, and may raise a ReflectoryError.
+    """
+    layers = [Middleware(Observe, name), Middleware(_CatchAll), *guards, Middleware(DropAbandoned)]
+    # FastAPI's own logs quote exception messages.
+    app = FastAPI(
+        telemetry={"logs": False}, middleware=layers, version=version("reflectory"), **options
+    )
 
     @app.get("/health", tags=["Operations"])
     async def health() -> dict[str, str]:
@@ -36,11 +50,17 @@ def create_service(check: Callable[[], Awaitable[None]], **options: Any) -> Fast
         await check()
         return {"status": "ready"}
 
-    @app.exception_handler(ReflectoryError)
-    async def on_error(request: Request, error: ReflectoryError) -> JSONResponse:
-        if error.status >= 500:
-            log.warning("%s: %s", error.code, error.detail)
-        return problem_response(error)
+    async def read_metrics() -> PlainTextResponse:
+        """Prometheus metrics."""
+        return PlainTextResponse(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    if measured:
+        app.get(
+            "/metrics",
+            tags=["Operations"],
+            response_class=PlainTextResponse,
+            responses=documented(401),
+        )(read_metrics)
 
     @app.exception_handler(RequestValidationError)
     async def on_invalid(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -52,7 +72,12 @@ def create_service(check: Callable[[], Awaitable[None]], **options: Any) -> Fast
             detail = "body: not UTF-8 JSON, or nested too deeply, or a number is too long."
             return problem_response(InvalidRequestError(detail))
         code = HTTPStatus(error.status_code).name.lower()
-        return _respond(Problem.of(error.status_code, code, error.detail), error.headers)
+        problem = Problem.of(error.status_code, code, error.detail)
+        if error.status_code == 405:  # Starlette names the methods of only one of a path's routes.
+            for path, methods in app.openapi()["paths"].items():
+                if compile_path(path)[0].match(request.url.path):
+                    return _respond(problem, {"Allow": ", ".join(methods).upper()})
+        return _respond(problem, error.headers)
 
     return app
 
@@ -64,11 +89,14 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def problem_response(error: ReflectoryError) -> JSONResponse:
-    headers = None if error.retry_after is None else {"Retry-After": str(error.retry_after)}
+    headers = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
     return _respond(Problem.of(error.status, error.code, error.detail), headers)
 
 
 def _respond(problem: Problem, headers: Mapping[str, str] | None) -> JSONResponse:
+    metrics.ERRORS.labels(problem.code).inc()
     return JSONResponse(problem.model_dump(), problem.status, headers, MEDIA_TYPE)
 
 
@@ -83,7 +111,7 @@ def _explain(error: RequestValidationError) -> InvalidRequestError:
 
 
 class _CatchAll:
-    """Log where an unexpected exception arose but not its message, which may quote a client."""
+    """Answer any exception with a problem document. An unexpected one's message is never shown."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -91,9 +119,15 @@ class _CatchAll:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await self._app(scope, receive, send)
+        except ReflectoryError as error:
+            if scope["type"] != "http":
+                raise
+            if error.status >= 500:
+                log.warning("%s: %s", error.code, error.detail)
+            await problem_response(error)(scope, receive, send)
         except Exception as error:
             if scope["type"] != "http":
                 raise
             kind = type(error).__name__
-            log.error("%s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
+            log.error("%s", where(error))
             await problem_response(ReflectoryError(f"Unexpected {kind}."))(scope, receive, send)

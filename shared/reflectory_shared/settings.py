@@ -1,5 +1,6 @@
 """Settings. Each is a REFLECTORY_* variable, described in docs/settings.md."""
 
+import re
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,6 +15,7 @@ from reflectory_shared.wire import MAX_PRIMERS
 PREFIX = "REFLECTORY_"
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 OpenAIServer = Literal["openai", "vllm", "llama.cpp", "ollama"]
+_KEY = re.compile(r"[!-~]+")
 
 
 class Settings(BaseSettings):
@@ -37,6 +39,8 @@ class Settings(BaseSettings):
     penalize_prompt: bool | None = None
     output_tokens: int | None = Field(default=None, ge=1)
     context_tokens: int | None = Field(default=None, ge=1)
+    primer_sets: int | None = Field(default=None, ge=0, le=100)
+    tuned: bool | None = None
     adapter: Path | None = None
     primer_file: Path | None = None
 
@@ -60,9 +64,14 @@ class Settings(BaseSettings):
 
     # All local models.
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    precision: Literal["auto", "float32"] = "auto"
+    max_batch: int = Field(default=8, ge=1)
+    batch_wait_ms: float = Field(default=5, ge=0)
+    max_queue: int = Field(default=64, ge=1)
 
     # The gateway.
     threshold: float = Field(default=0.5, gt=0, le=1)
+    good_enough: float | None = Field(default=None, ge=0, le=1)
     depth_scorer: Literal["pair", "judge"] = "pair"
     fallback: Line = "Thank you for telling me that."
     screen: bool = True
@@ -78,8 +87,26 @@ class Settings(BaseSettings):
         "call your local emergency number."
     )
     backend_timeout_s: float = Field(default=120, gt=0)
+    timeout_ms: int = Field(default=300_000, ge=1)
     generator_url: HttpUrl = HttpUrl("http://127.0.0.1:8001")
     rqc_url: HttpUrl = HttpUrl("http://127.0.0.1:8002")
+
+    # Access.
+    api_keys: SecretStr | None = None
+    rate_limit: str | None = None
+    publish: str | None = None
+
+    # What is kept, and for how long.
+    redis_url: SecretStr | None = None
+    idempotency_ttl_s: int = Field(default=3600, ge=1)
+    cache_ttl_s: int = Field(default=86_400, ge=0)
+    job_ttl_s: int = Field(default=86_400, ge=1)
+
+    # The playground and the course app.
+    pages: bool = True
+    pages_rate_limit: str = "120/minute"
+    database_url: SecretStr | None = None
+    secret_key: SecretStr | None = Field(default=None, min_length=32)
 
     @field_validator("profile")
     @classmethod
@@ -88,11 +115,42 @@ class Settings(BaseSettings):
             raise ValueError(f"choose one of {', '.join(PROFILES)}")
         return name
 
+    @field_validator("rate_limit", "pages_rate_limit")
+    @classmethod
+    def _is_a_rate(cls, rate: str | None) -> str | None:
+        if rate:
+            from limits import parse_many
+
+            parse_many(rate)
+        return rate
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("it must look like redis://127.0.0.1:6379")
+        return url
+
+    @field_validator("api_keys")
+    @classmethod
+    def _are_keys(cls, keys: SecretStr | None) -> SecretStr | None:
+        if keys and not all(_KEY.fullmatch(k.strip()) for k in keys.get_secret_value().split(",")):
+            raise ValueError("put commas between keys, which are ASCII and have no spaces")
+        return keys
+
+    @property
+    def keys(self) -> list[str]:
+        listed = self.api_keys.get_secret_value().split(",") if self.api_keys else []
+        return [key.strip() for key in listed]
+
     @property
     def chosen_profile(self) -> Profile:
         """The chosen profile, with the operator's overrides."""
         overrides = self.model_dump(include={f.name for f in fields(Profile)}, exclude_none=True)
-        return replace(PROFILES[self.profile], **overrides)
+        profile = PROFILES[self.profile]
+        if self.model not in (None, profile.model):
+            profile = replace(profile, tuned=False)  # The adapter fits one model only.
+        return replace(profile, **overrides)
 
 
 def load_settings(**flags: Any) -> Settings:

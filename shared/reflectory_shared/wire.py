@@ -93,7 +93,13 @@ class ReflectRequest(Conversation):
         description="If none passes: a neutral line, or the best or last rejected candidate.",
     )
     seed: int | None = Field(
-        default=None, ge=0, lt=2**63, description="Repeats a reply on the same local model."
+        default=None, ge=0, description="Repeats a reply on the same local model."
+    )
+    timeout_ms: int | None = Field(
+        default=None,
+        ge=1,
+        lt=2**31,
+        description="Time for all attempts. The operator's is the default, and the most.",
     )
 
 
