@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: serve test check install lock
+.PHONY: serve test bench check install lock
 
 serve: install
 	$(BIN)/reflectory serve $(ARGS)
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+bench: install
+	PATH="$$PATH:.venv/tools/bin" $(BIN)/python -m reflectory_lab.bench $(ARGS)
 
 check: install
 	$(BIN)/ruff format --check .

@@ -1,15 +1,16 @@
 """The local back end on the real GPT-2, in the paper's profile."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
+from reflectory_generator import local
 from reflectory_generator.local import LocalBackend
 from reflectory_generator.primers import draw, load_primers
 from reflectory_generator.prompt import Prompt
-from reflectory_lab.sampling import complete_together
 from reflectory_shared.errors import SetupError
 from reflectory_shared.settings import Settings
 
@@ -59,44 +60,38 @@ async def test_a_retry_opens_unlike_every_rejected_candidate(backend):
 @pytest.mark.parametrize("response", ["smoke " * 660, "🚬" * 4000], ids=["words", "emoji"])
 async def test_the_longest_input_leaves_room_for_the_output(backend, response, monkeypatch):
     lengths = []
-    monkeypatch.setattr(
-        backend, "complete", lambda ids, *_, **__: [(str(lengths.append(ids)), True)]
-    )
+    monkeypatch.setattr(local, "decode", lambda _, lines, *__: lengths.append(lines[0]) or ())
     written = await backend.generate(prompt(response, primers=12), 1)
-    assert 700 < lengths[0].shape[1] <= 1024 - 200
+    assert 700 < len(lengths[0].row.ids) <= 1024 - 200
     assert written.truncated == ("🚬" in response)
 
 
 def test_a_typed_special_token_stays_text(backend):
-    assert backend.tokenizer.eos_token_id not in backend.encode(prompt("a <|endoftext|> b"))
+    assert backend.model.tokenizer.eos_token_id not in backend.encode("a <|endoftext|> b")
 
 
 async def test_running_out_of_tokens_is_unfinished():
     assert not (await gpt2(output_tokens=2).generate(prompt(), 1)).finished
 
 
-async def test_the_penalty_covers_the_prompt_only_when_asked():
-    async def words_shared(penalize_prompt):
-        model = gpt2(penalize_prompt=penalize_prompt, repetition_penalty=5, output_tokens=12)
-        ids = torch.tensor([model.encode(prompt())])
-        [(text, _)] = model.complete(ids, 1)
-        return set(text.split()) & set(prompt().text.split())
-
-    assert len(await words_shared(True)) < len(await words_shared(False))
-
-
-async def test_sampling_together_gives_what_serving_gives():
-    greedy = gpt2(temperature=0, repetition_penalty=1, output_tokens=12)
-    greedy.model.float()  # In bfloat16, padding can tip a near tie.
+async def test_in_float32_a_batch_with_encoded_primers_equals_one_plain_call_for_each():
+    greedy = gpt2(
+        temperature=0, repetition_penalty=1, output_tokens=8, precision="float32", primer_sets=1
+    )
     primers = load_primers()[:2]
     prompts = [Prompt.of(primers, "Why?", r) for r in ("money", "my kids keep asking me to stop")]
-    alone = [(await greedy.generate(p, 0)).reflection for p in prompts]
-    assert [text for text, _ in complete_together(greedy, prompts, 0)] == alone
+    together = await asyncio.gather(*(greedy.generate(p, 0) for p in prompts))
+    plain = AutoModelForCausalLM.from_pretrained("openai-community/gpt2")
+    for p, written in zip(prompts, together, strict=True):
+        ids = greedy.encode(p.text)
+        alone = plain.generate(torch.tensor([ids]), max_new_tokens=8)[0, len(ids) :]
+        assert written.reflection == greedy.model.tokenizer.decode(alone).split("\n")[0].strip()
+    assert greedy._encoded.cache_info().misses == 1
 
 
 async def test_a_folder_serves_as_the_model(backend, tmp_path):
     AutoModelForCausalLM.from_pretrained("openai-community/gpt2").save_pretrained(tmp_path / "mine")
-    backend.tokenizer.save_pretrained(tmp_path / "mine")
+    backend.model.tokenizer.save_pretrained(tmp_path / "mine")
     mine = LocalBackend(Settings(model=str(tmp_path / "mine"), output_tokens=3))
     assert (await mine.generate(prompt(), 0)).model == "mine@local"
 

@@ -95,3 +95,12 @@ def test_the_wrong_folder_is_a_clear_error(tmp_path):
         Filter(Settings(rqc_weights=tmp_path))
     with pytest.raises(SetupError, match="another kind of scorer"):
         Filter(Settings(rqc_weights=weights.PAIR))
+
+
+@pytest.mark.parametrize("logit", [torch.inf, torch.nan])
+def test_a_score_that_is_not_finite_never_passes(quality, logit):
+    hook = quality._encoders["rqc"]._model.classifier.register_forward_hook(
+        lambda _module, _inputs, logits: logits.index_fill(1, torch.tensor(0), logit)
+    )
+    with hook:
+        assert quality.classify([triple(GOOD)])[0].acceptability == 0

@@ -8,6 +8,8 @@ from reflectory_shared.settings import Settings
 
 
 class Backend(Protocol):
+    together: int  # How many candidates cost about as much as one.
+
     async def generate(self, prompt: Prompt, seed: int) -> Generated:
         """Fit the prompt to the model, and write one candidate."""
 

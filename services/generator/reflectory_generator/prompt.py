@@ -78,18 +78,24 @@ class Prompt:
             prompt.noting(" | ".join(request.earlier), request.draft),
             style="" if request.style == "any" else request.style,
             avoid=tuple(request.avoid),
-            retry=request.retry,
+            retry=request.attempt > 0,
         )
 
     def noting(self, earlier: str, draft: str) -> "Prompt":
         return replace(self, earlier=_inert(earlier, self.task), draft=_inert(draft, self.task))
 
     @property
-    def text(self) -> str:
-        label = self.task.labels[2]
+    def examples(self) -> str:
+        """The start of the text, which holds none of this client's words."""
         parts = [self.task.instruction] if self.task.grading else []
-        parts += (f"{self._exchange(p)}\n{label}: {p.reflection}" for p in self.primers)
-        return "\n\n".join([*parts, f"{self._target}\n{label}:"])
+        parts += (
+            f"{self._exchange(p)}\n{self.task.labels[2]}: {p.reflection}" for p in self.primers
+        )
+        return "\n\n".join(parts)
+
+    @property
+    def text(self) -> str:
+        return f"{self.examples}\n\n{self._target}\n{self.task.labels[2]}:".lstrip()
 
     @property
     def messages(self) -> list[dict[str, str]]:

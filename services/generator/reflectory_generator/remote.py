@@ -1,6 +1,5 @@
 """A model behind an OpenAI-compatible API: OpenAI, vLLM, llama.cpp or Ollama."""
 
-import logging
 import math
 import os
 import re
@@ -16,13 +15,13 @@ from reflectory_shared.errors import (
     ReflectoryError,
     SetupError,
     UnavailableError,
+    UnreachableError,
 )
 from reflectory_shared.hosts import is_local
 from reflectory_shared.inner import Generated
+from reflectory_shared.logs import log
 from reflectory_shared.problems import retry_after
 from reflectory_shared.settings import Settings
-
-log = logging.getLogger("reflectory")
 
 OPENAI_URL = "https://api.openai.com/v1"
 CHECK_TIMEOUT_S = 3
@@ -34,6 +33,8 @@ _PLAIN = re.compile(r"[A-Za-z ]+")
 
 
 class RemoteBackend:
+    together = 1
+
     def __init__(self, settings: Settings) -> None:
         self._profile = profile = settings.chosen_profile
         if not profile.model:
@@ -158,7 +159,7 @@ def _translate(error: openai.OpenAIError) -> ReflectoryError:
     if isinstance(error, openai.APITimeoutError):
         return BackendTimeoutError("The model server did not answer in time.")
     if not isinstance(error, openai.APIStatusError):
-        return BackendError("The model server cannot be reached.")
+        return UnreachableError.of("The model server")
     status = error.status_code
     if "insufficient_quota" in (error.type, error.code):
         return BackendError("The model server's quota is spent. Waiting will not help.")

@@ -24,7 +24,7 @@ _OPENING = re.compile(
 class DepthScorer:
     def __init__(self, settings: Settings) -> None:
         folder = settings.pair_weights or weights.PAIR
-        self._encoder = Encoder(folder, settings.pair_base, settings.device, [LABELS, LEVELS])
+        self._encoder = Encoder(folder, settings.pair_base, settings, [LABELS, LEVELS])
         self.name = self._encoder.name
 
     def depths(self, triples: Sequence[Triple]) -> list[Depth]:

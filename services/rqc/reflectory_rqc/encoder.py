@@ -12,10 +12,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from reflectory_rqc.economies import share_weights, skip_unused_positions
 from reflectory_rqc.encoding import encode
-from reflectory_shared.adapters import adapter_file, merge_adapter
+from reflectory_shared.adapters import adapter_name, merge_adapter
 from reflectory_shared.errors import SetupError
 from reflectory_shared.inner import Triple
-from reflectory_shared.runtime import choose_device, loading, serve_on
+from reflectory_shared.runtime import choose_device, loading, run_model, serve_on, weight_type
+from reflectory_shared.settings import Settings
 
 LABELS_FILE = "labels.json"
 MAX_TOKENS = 512
@@ -24,7 +25,10 @@ BATCH_CHARACTERS = 4000
 
 @dataclass(frozen=True)
 class Reading:
-    """For each triple of a batch: its logits, and whether it was cut to fit."""
+    """For each triple of a batch: its logits, and whether it was cut to fit.
+
+    If one of a triple's logits is not finite, all of them are NaN.
+    """
 
     logits: torch.Tensor
     context_cut: torch.Tensor
@@ -33,11 +37,11 @@ class Reading:
 
 class Encoder:
     def __init__(
-        self, weights: Path, base: str | None, device: str, heads: Sequence[Sequence[str]]
+        self, weights: Path, base: str | None, settings: Settings, heads: Sequence[Sequence[str]]
     ) -> None:
         """`heads` are the lists of labels that the caller can make sense of."""
-        adapter_file(weights)  # A wrong folder fails before a model downloads.
-        place = choose_device(device)
+        self.name = adapter_name(weights)  # A wrong folder fails before a model downloads.
+        place = choose_device(settings.device)
         with loading(weights):
             labels = json.loads((weights / LABELS_FILE).read_text(encoding="utf-8"))
             trained_on = PeftConfig.from_pretrained(str(weights)).base_model_name_or_path
@@ -46,11 +50,12 @@ class Encoder:
         base = base or str(trained_on)
         with loading(base):
             self._tokenizer = AutoTokenizer.from_pretrained(base)
-            model = load_base(base, len(labels), dtype=torch.bfloat16)
-        self._model, self.name = merge_adapter(model, weights)
+            model = load_base(base, len(labels), dtype=weight_type(settings))
+        self._model = merge_adapter(model, weights)
         serve_on(place, self._model)
         share_weights(base, self._model)
-        self.read([Triple(question="", response="Hello", reflection="Hello")])  # Warm up.
+        hello = Triple(question="", response="Hello", reflection="Hello")
+        run_model(lambda: self.read([hello]))  # Warm up.
 
     def read(self, triples: Sequence[Triple]) -> Reading:
         encoded = [encode(self._tokenizer, triple, MAX_TOKENS) for triple in triples]
@@ -58,7 +63,7 @@ class Encoder:
         with torch.inference_mode():
             logits = self._model(**inputs.to(self._model.device)).logits.float().cpu()
         return Reading(
-            logits,
+            logits.where(logits.isfinite().all(dim=1, keepdim=True), torch.nan),
             torch.tensor([e.context_cut for e in encoded]),
             torch.tensor([e.reflection_cut for e in encoded]),
         )
@@ -73,9 +78,19 @@ def load_base(name: str, outputs: int, **options: Any) -> Any:
     return model
 
 
+def fits(triples: Sequence[Triple]) -> bool:
+    """Whether they make a quick batch, in which padding is no more than a third."""
+    lengths = list(map(_length, triples))
+    return len(lengths) * max(lengths) <= min(BATCH_CHARACTERS, 1.5 * sum(lengths))
+
+
+def _length(triple: Triple) -> int:
+    return len(triple.earlier + triple.question + triple.response + triple.reflection) + 10
+
+
 def batches(triples: Sequence[Triple]) -> Iterator[list[int]]:
     """Positions in `triples`, grouped by length so that each batch is quick and barely padded."""
-    lengths = [len(t.earlier + t.question + t.response + t.reflection) + 10 for t in triples]
+    lengths = list(map(_length, triples))
     batch: list[int] = []
     for position in sorted(range(len(triples)), key=lengths.__getitem__):
         if batch and (len(batch) + 1) * lengths[position] > BATCH_CHARACTERS:

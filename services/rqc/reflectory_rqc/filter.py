@@ -23,7 +23,7 @@ class Filter:
         if settings.chosen_profile.entailment:
             wanted["nli"] = settings.nli_weights or weights.NLI, settings.nli_base
         self._encoders = {
-            role: Encoder(folder, base, settings.device, [LABELS])
+            role: Encoder(folder, base, settings, [LABELS])
             for role, (folder, base) in wanted.items()
         }
         self.models = {role: encoder.name for role, encoder in self._encoders.items()}

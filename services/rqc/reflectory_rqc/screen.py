@@ -18,7 +18,7 @@ HALF_WINDOW = 120  # Characters.
 class Screen:
     def __init__(self, settings: Settings) -> None:
         folder = settings.screen_weights or weights.SCREEN
-        self._encoder = Encoder(folder, settings.screen_base, settings.device, [LABELS])
+        self._encoder = Encoder(folder, settings.screen_base, settings, [LABELS])
         self.name = self._encoder.name
 
     def risks(self, parts: Sequence[Triple]) -> list[float]:

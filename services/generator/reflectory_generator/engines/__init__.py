@@ -1,0 +1,1 @@
+"""Ways to run a local model. Each gives the next logits for a batch of prompts."""
