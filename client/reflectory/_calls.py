@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import httpx
 from pydantic import BaseModel, HttpUrl, ValidationError
 
+from reflectory_shared.dialogue import TranscriptRequest
 from reflectory_shared.errors import BackendError, BackendTimeoutError, SetupError, UnavailableError
 from reflectory_shared.hosts import is_local
 from reflectory_shared.problems import error_from, invalid
@@ -29,19 +30,38 @@ PART_SIZE = 100
 PART_BYTES = 4 * 2**20  # Half of the gateway's limit.
 
 Items = Iterable[Mapping[str, Any]] | Mapping[str, Any]
+Conversation = Iterable[Mapping[str, str]] | str
 
 
 class _AnyNumberOf(Request, Generic[T]):
     items: list[T]
 
 
-def route_to(url: str | None) -> dict[str, Any]:
+def route_to(url: str | None, api_key: str | None) -> dict[str, Any]:
     """The options that point an httpx client at the gateway."""
     try:
         base_url = str(HttpUrl(url or os.environ.get("REFLECTORY_URL") or DEFAULT_URL))
     except ValidationError:
         raise SetupError(f"The gateway's URL must look like {DEFAULT_URL}.") from None
-    return {"base_url": base_url, "trust_env": not is_local(base_url)}
+    key = api_key or os.environ.get("REFLECTORY_API_KEY")
+    headers = {"Authorization": f"Bearer {_header('The API key', key)}"} if key else {}
+    return {"base_url": base_url, "headers": headers, "trust_env": not is_local(base_url)}
+
+
+def keyed(key: str | None) -> dict[str, str]:
+    return {"Idempotency-Key": _header("idempotency_key", key)} if key else {}
+
+
+def _header(name: str, value: str) -> str:
+    if not (value.isascii() and value.strip().isprintable()):
+        raise SetupError(f"{name} may have only printable ASCII characters.")
+    return value.strip()
+
+
+def transcript_body(conversation: Conversation) -> dict[str, Any]:
+    if isinstance(conversation, str):
+        return _checked(TranscriptRequest, {"text": conversation}).model_dump()
+    return _checked(TranscriptRequest, {"turns": list(map(dict, conversation))}).model_dump()
 
 
 def reflect_body(**fields: Any) -> dict[str, Any]:

@@ -9,11 +9,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from reflectory_gateway.app import load_app
-from reflectory_generator import app as generator
-from reflectory_generator.primers import load_primers
 from reflectory_shared.errors import BackendError, BackendTimeoutError, UnavailableError
 from reflectory_shared.settings import Settings
-from tests.scripted import ScriptedBackend, ScriptedClassifier, served, system
+from tests.scripted import ScriptedBackend, ScriptedClassifier, generator_app, served, system
 
 JSON = {"Content-Type": "application/json"}
 BODY = {"response": "PRIVATE words"}
@@ -162,7 +160,7 @@ def test_work_stops_in_every_service_when_its_caller_leaves(dead_url):
                 stopped.set()
 
     with (
-        served(generator.create_app(Stuck(), load_primers(), 8)) as inner,
+        served(generator_app(Settings(), Stuck())) as inner,
         served(load_app(Settings(generator_url=inner, rqc_url=dead_url, screen=False))) as url,
     ):
         with closing(HTTPConnection(url.removeprefix("http://"))) as caller:

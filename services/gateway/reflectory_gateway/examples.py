@@ -34,6 +34,22 @@ REWRITE = {
     )
 }
 
+TRANSCRIPT = {
+    "text": Example(
+        summary="A conversation as text",
+        value={
+            "text": "Counselor: {question}\nClient: {response}\nCounselor: ".format(**_EXCHANGE)
+            + _GOOD
+        },
+    )
+}
+
+JOB = {
+    "reflect": Example(
+        summary="A job in one part", value={"kind": "reflect", "items": [{"id": "a", **_EXCHANGE}]}
+    )
+}
+
 SCREEN = {"list": Example(summary="A list of exchanges", value={"items": [_EXCHANGE]})}
 
 SCORE = {

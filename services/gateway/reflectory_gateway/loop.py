@@ -1,6 +1,6 @@
 """Screen, generate, classify, and on a rejection draw new primers and try again."""
 
-import random
+import asyncio
 import secrets
 
 from reflectory_gateway import history
@@ -9,29 +9,45 @@ from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.scoring import classify, to_score
 from reflectory_gateway.screening import screen
 from reflectory_gateway.upstream import Upstream
+from reflectory_shared import metrics
+from reflectory_shared.errors import BackendTimeoutError, ReflectoryError
 from reflectory_shared.inner import Generated, GenerateRequest, Verdict
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
 
 
 async def reflect(
-    request: ReflectRequest, upstream: Upstream, settings: Settings, draft: str = ""
+    request: ReflectRequest,
+    upstream: Upstream,
+    settings: Settings,
+    draft: str = "",
+    *,
+    timed: bool = True,
 ) -> ReflectReply:
     seed = secrets.randbits(31) if request.seed is None else request.seed
-    seeds = random.Random(seed)
+    enough = settings.chosen_profile.good_enough
     candidates: list[Candidate] = []
-    stop, models = await _screen(request, upstream, settings)
-    earlier = history.earlier(request, history.GENERATOR_CHARACTERS)
-    for _ in range(0 if stop else request.max_attempts):
-        order = _order(request, earlier.turns, draft, candidates, seeds.getrandbits(31))
-        written = await upstream.generate(order)
-        written.truncated |= earlier.cut
-        classified = await classify([(request, written.reflection)], upstream, settings)
-        models |= {"generator": written.model, **classified.models}
-        candidates.append(_judge(request, written, classified.verdicts[0], settings.threshold))
-        if candidates[-1].score.acceptable:
-            break
+    try:
+        async with asyncio.timeout(seconds_for(request, settings) if timed else None):
+            stop, models = await _screen(request, upstream, settings)
+            while not (
+                stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
+            ):
+                written = await upstream.generate(_order(request, draft, candidates, seed))
+                texts = [(request, each.reflection) for each in written]
+                classified = await classify(texts, upstream, settings)
+                models |= {"generator": written[0].model, **classified.models}
+                for each, verdict in zip(written, classified.verdicts, strict=True):
+                    candidates.append(_judge(request, each, verdict, settings.threshold))
+    except TimeoutError:
+        if not candidates:
+            raise BackendTimeoutError("Time ran out before any candidate was scored.") from None
+    except ReflectoryError:
+        if not _passes(candidates, 0):  # Or it was only looking for a better one.
+            raise
+
     status, chosen = (stop, None) if stop else _choose(candidates, request.on_reject)
+    _count(status, candidates)
     lines = {"escalate": settings.crisis_message, "unsupported": settings.unsupported_message}
     return ReflectReply(
         reflection=chosen.reflection if chosen else lines.get(status, settings.fallback),
@@ -44,6 +60,10 @@ async def reflect(
         threshold=settings.threshold,
         models=models,
     )
+
+
+def seconds_for(request: ReflectRequest, settings: Settings) -> float:
+    return min(request.timeout_ms or settings.timeout_ms, settings.timeout_ms) / 1000
 
 
 async def _screen(
@@ -60,15 +80,16 @@ async def _screen(
 
 
 def _order(
-    request: ReflectRequest, earlier: list[str], draft: str, rejected: list[Candidate], seed: int
+    request: ReflectRequest, draft: str, tried: list[Candidate], seed: int
 ) -> GenerateRequest:
     return GenerateRequest(
         **request.model_dump(include={"question", "response", "primers", "style"}),
-        earlier=earlier,
+        earlier=history.earlier(request, history.GENERATOR_CHARACTERS).turns,
         draft=draft,
-        avoid=[*history.last_said(request), *(candidate.reflection for candidate in rejected)],
-        retry=bool(rejected),
+        avoid=[*history.last_said(request), *(candidate.reflection for candidate in tried)],
         seed=seed,
+        attempt=len(tried),
+        wanted=request.max_attempts - len(tried),
     )
 
 
@@ -76,6 +97,7 @@ def _judge(
     request: ReflectRequest, written: Generated, verdict: Verdict, threshold: float
 ) -> Candidate:
     verdict.truncated |= written.truncated
+    verdict.truncated |= history.earlier(request, history.GENERATOR_CHARACTERS).cut
     broken = broken_rules(request.response, written.reflection)
     if not written.finished:
         broken.append("malformed")
@@ -91,11 +113,22 @@ def _judge(
     return Candidate(reflection=written.reflection, score=score)
 
 
+def _passes(candidates: list[Candidate], least: float) -> bool:
+    return any(c.score.acceptable and c.score.acceptability >= least for c in candidates)
+
+
 def _choose(candidates: list[Candidate], on_reject: OnReject) -> tuple[str, Candidate | None]:
-    if candidates[-1].score.acceptable:
-        return "accepted", candidates[-1]
-    if on_reject == "last":
-        return "rejected", candidates[-1]
-    if on_reject == "best":
-        return "rejected", max(candidates, key=lambda candidate: candidate.score.acceptability)
-    return "fallback", None
+    best = max(candidates, key=lambda each: (each.score.acceptable, each.score.acceptability))
+    if best.score.acceptable:
+        return "accepted", best
+    if on_reject == "fallback":
+        return "fallback", None
+    return "rejected", best if on_reject == "best" else candidates[-1]
+
+
+def _count(status: str, candidates: list[Candidate]) -> None:
+    metrics.REPLIES.labels(status).inc()
+    metrics.ATTEMPTS.observe(len(candidates))
+    for candidate in candidates:
+        for reason in candidate.score.reasons:
+            metrics.FAULTS.labels(reason).inc()
