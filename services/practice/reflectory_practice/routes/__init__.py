@@ -1,0 +1,1 @@
+"""The pages, by who visits them."""
