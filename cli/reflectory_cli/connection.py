@@ -1,7 +1,5 @@
 """A client for a running gateway, or for models loaded into this process."""
 
-import httpx
-
 from reflectory import AsyncClient
 from reflectory_shared.errors import SetupError
 from reflectory_shared.settings import load_settings
@@ -14,6 +12,6 @@ def connect(url: str | None, profile: str | None) -> AsyncClient:
         return AsyncClient(url)
     settings = load_settings(profile=profile)
 
-    from reflectory_cli.one_process import load_app
+    from reflectory_cli.one_process import client_of, load_api
 
-    return AsyncClient("http://in-process", transport=httpx.ASGITransport(load_app(settings)))
+    return client_of(load_api(settings))

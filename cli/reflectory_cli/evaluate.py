@@ -79,6 +79,19 @@ def annomi(data: Data = None, split: HeldOut = "test") -> None:
 
 
 @app.command()
+def transcripts(data: Data = None, split: HeldOut = "test", url: Url = None) -> None:
+    """Compare /transcript's codes with those of AnnoMI's experts."""
+    from reflectory_cli.connection import connect
+    from reflectory_lab.transcript_evaluation import on_annomi
+
+    async def measure() -> dict[str, str]:
+        async with connect(url, None) as client:
+            return await on_annomi(client, data, split)
+
+    _show(asyncio.run(measure()))
+
+
+@app.command()
 def behaviour() -> None:
     """Run the PAIR paper's behaviour checks on the depth scorer."""
     from reflectory_lab import depth_evaluation

@@ -70,6 +70,10 @@ def nli(
 @app.command()
 def pair(
     out: Out = Path("runs/pair"),
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A table of response, reflection and level, to add."),
+    ] = None,
     data: Data = None,
     annomi: Annotated[bool, typer.Option(help="Add AnnoMI, which states no terms.")] = True,
     epochs: Epochs = 4,
@@ -81,7 +85,7 @@ def pair(
     from reflectory_lab.depth_training import train_pair
     from reflectory_lab.training import Run
 
-    train_pair(Run(out, base, data, epochs, checkpoints, seed), annomi=annomi)
+    train_pair(Run(out, base, data, epochs, checkpoints, seed), labels or (), annomi=annomi)
     typer.echo(f"Done. To use these weights, set REFLECTORY_PAIR_WEIGHTS={out}")
 
 
@@ -105,6 +109,9 @@ def baselines(
 @app.command()
 def screen(
     out: Out = Path("runs/screen"),
+    start: Annotated[
+        Path | None, typer.Option(help="Weights to go on from, with the last stage alone.")
+    ] = None,
     epochs: Epochs = 1,
     base: Base = DEBERTA,
     checkpoints: Checkpoints = CHECKPOINTS,
@@ -114,7 +121,7 @@ def screen(
     from reflectory_lab.screen_training import train_screen
     from reflectory_lab.training import Run
 
-    train_screen(Run(out, base, None, epochs, checkpoints, seed))
+    train_screen(Run(out, base, None, epochs, checkpoints, seed, start))
     typer.echo(f"Done. To use these weights, set REFLECTORY_SCREEN_WEIGHTS={out}")
 
 

@@ -3,19 +3,21 @@
 import csv
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
 from reflectory_lab import datasets, sources
 from reflectory_lab.datasets import Example, Split, digest
+from reflectory_shared.dialogue import latest_words
 from reflectory_shared.inner import Triple
 from reflectory_shared.rubric import Level
 from reflectory_shared.table import read_table
 from reflectory_shared.words import likeness, words_of
 
-ANNOMI_CONTEXT_WORDS = 60
 REWORDED_LIKENESS = 0.5
+
+Votes = list[dict[str, str]]  # A turn of AnnoMI, with a row for each annotator.
 
 
 @dataclass(frozen=True)
@@ -94,30 +96,32 @@ def paraphrased(split: Split) -> list[Statement]:
     return statements
 
 
-def annomi(folder: Path | None, split: Split) -> list[Utterance]:
-    """Split by video, since some hold two dialogues. Annotators are merged by majority."""
-    turns: defaultdict[tuple[int, int], list[dict[str, str]]] = defaultdict(list)
+def annomi_dialogues(folder: Path | None, split: Split) -> list[list[Votes]]:
+    """Each dialogue's turns. Split by video, since some hold two dialogues."""
+    turns: defaultdict[tuple[int, int], Votes] = defaultdict(list)
     with _open(sources.ANNOMI, folder) as file:
         for row in csv.DictReader(file):
             if _fifth_held_out(row["video_url"]) == split:
                 turns[int(row["transcript_id"]), int(row["utterance_id"])].append(row)
+    return [[turns[key] for key in own] for _, own in groupby(sorted(turns), lambda key: key[0])]
+
+
+def annomi(folder: Path | None, split: Split) -> list[Utterance]:
+    """Annotators are merged by majority."""
     utterances = []
-    said: list[str] = []
-    for last, key in pairwise([(-1, -1), *sorted(turns)]):
-        turn = turns[key][0]
-        if last[0] != key[0]:
-            said = []
-        if turn["interlocutor"] == "client":
-            # The last turn is often "Mm-hmm", so the context reaches back over earlier ones.
-            words = turn["utterance_text"].split()
-            said = [*said, *words][-max(len(words), ANNOMI_CONTEXT_WORDS) :]
-        elif said:
-            triple = Triple(question="", response=" ".join(said), reflection=turn["utterance_text"])
-            utterances.append(Utterance(triple, _majority(turns[key]), turn["video_url"]))
+    for dialogue in annomi_dialogues(folder, split):
+        said: list[str] = []
+        for votes in dialogue:
+            text = votes[0]["utterance_text"]
+            if votes[0]["interlocutor"] == "client":
+                said = latest_words(said, text)
+            elif said:
+                triple = Triple(question="", response=" ".join(said), reflection=text)
+                utterances.append(Utterance(triple, _majority(votes), votes[0]["video_url"]))
     return utterances
 
 
-def _majority(votes: list[dict[str, str]]) -> Level:
+def _majority(votes: Votes) -> Level:
     behaviours = Counter(vote["main_therapist_behaviour"] for vote in votes)
     if behaviours.most_common(1)[0][0] != "reflection":
         return "non_reflection"

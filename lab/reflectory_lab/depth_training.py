@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from pathlib import Path
 
 import torch
 from scipy.stats import pearsonr
@@ -16,7 +17,10 @@ from reflectory_lab.encoder_training import Batch, EncoderTuner, in_batches
 from reflectory_lab.training import Objective, Run, Stage
 from reflectory_lab.untidiness import mistyped
 from reflectory_rqc.depth import LABELS, depth_of
+from reflectory_shared.errors import SetupError
+from reflectory_shared.inner import Triple
 from reflectory_shared.rubric import LEVELS
+from reflectory_shared.table import name_of, read_table
 
 # Targets: the three levels, then a reflection that was written for another statement.
 NR, SR, CR, OTHER_SR, OTHER_CR = range(5)
@@ -72,7 +76,8 @@ BASELINES = (
 )
 
 
-def train_pair(run: Run, *, annomi: bool) -> None:
+def train_pair(run: Run, labels: Sequence[Path], *, annomi: bool) -> None:
+    own = _levelled(labels)
     rng, data, epochs = random.Random(run.seed), run.data, run.epochs
     public, ours = corpora.pair(data, "train"), corpora.written("train")
     validation = _tuples(corpora.pair(data, "validation"), rng)
@@ -89,9 +94,13 @@ def train_pair(run: Run, *, annomi: bool) -> None:
         spoken = in_batches([(u.triple, LEVELS.index(u.level)) for u in turns], rng)
         uses.append((model_card.ANNOMI, f"{len(turns):,} counselor turns, once"))
 
+    if own:
+        train += in_batches(own * epochs, rng)
+        uses.append((model_card.own_files(labels), f"{len(own):,} rows, in both stages"))
+
     reworded = corpora.paraphrased("train")
     mixed = [_with_typos(statement, rng) for statement in (*public, *reworded, *reworded)]
-    steadying = _tuples(mixed, rng) + rng.sample(spoken, len(spoken) // 3)
+    steadying = _tuples(mixed, rng) + rng.sample(spoken, len(spoken) // 3) + in_batches(own, rng)
     use = f"{len(reworded)} statements, twice, mixed with PAIR and a third of any AnnoMI"
     uses.append((model_card.PARAPHRASES, f"In a second stage, kept at half strength: {use}"))
 
@@ -114,6 +123,20 @@ def train_baselines(run: Run) -> None:
         tuner = EncoderTuner(replace(run, out=run.out / name), objective)
         tuner.train(Stage(name, train, tuples(validation), 1))
         tuner.save(model_card.for_depth(run.base, f"the recipe of the baseline {name}", uses))
+
+
+def _levelled(paths: Sequence[Path]) -> Batch:
+    """A row with no level, such as one that a course has yet to score, is left out."""
+    rows: Batch = []
+    for path in paths:
+        for row in read_table(path, ("response", "reflection", "level"), ("question",)):
+            level = name_of(row["level"]).replace(" ", "_")
+            if level not in ("", *LEVELS):
+                raise SetupError(f"{row.place}: the level must be one of {', '.join(LEVELS)}.")
+            if level:
+                texts = {name: row[name] for name in ("question", "response", "reflection")}
+                rows.append((Triple(**texts), LEVELS.index(level)))
+    return rows
 
 
 def _with_typos(statement: Statement, rng: random.Random) -> Statement:

@@ -6,15 +6,14 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from reflectory_shared.table import Row, read_table
+from reflectory_shared.table import Row, as_text, read_table
 
 Key = tuple[str, ...]
 
 
 def key_of(row: Mapping[str, str] | Row, shown: Sequence[str]) -> Key:
     """The row's text as a sheet holds it. An apostrophe stops a cell running as a formula."""
-    cells = (row[column].strip() for column in shown)
-    return tuple(f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell for cell in cells)
+    return tuple(as_text(row[column].strip()) for column in shown)
 
 
 def read_sheet(path: Path, shown: Sequence[str], asked: Sequence[str]) -> dict[Key, Row]:

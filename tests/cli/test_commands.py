@@ -30,7 +30,7 @@ def test_json_prints_the_whole_reply(cli):
     ("arguments", "message"),
     [
         (["reflect", " "], "Error: response: "),
-        (["serve", "--profile", "huge"], "choose one of default, large, gpt2-xl, openai"),
+        (["serve", "--profile", "huge"], "choose one of default, few-shot, large, gpt2-xl, openai"),
         (["serve", "generator", "--profile", "openai"], "Set REFLECTORY_MODEL"),
         (["evaluate", "hit-rate", "no-such-folder"], "no-such-folder"),
     ],

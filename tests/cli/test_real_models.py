@@ -1,5 +1,7 @@
 """The whole product in one process, on the default generator and the shipped weights."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -29,3 +31,11 @@ def test_the_openapi_examples_work(client, path):
     examples = operation["requestBody"]["content"]["application/json"]["examples"].values()
     assert {client.post(path, json=e["value"]).status_code for e in examples} == {200}
     assert "application/problem+json" in operation["responses"]["422"]["content"]
+
+
+def test_callers_at_once_share_one_tokenizer(client):
+    item = {"response": "money", "reflection": "Cost matters to you."}
+    with ThreadPoolExecutor(16) as pool:
+        replies = pool.map(lambda _: client.post("/score", json=item).json(), range(16))
+    depths = [reply["results"][0]["depth"] for reply in replies]
+    assert depths == pytest.approx(depths[:1] * 16, abs=0.02)

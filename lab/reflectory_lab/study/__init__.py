@@ -1,0 +1,1 @@
+"""The researcher's bench: files in, and hit rates and figures out."""
