@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 import yaml
+from prometheus_client import REGISTRY
 
 from reflectory_shared.settings import Settings
 from tests.scripted import free_port, program, running
@@ -32,17 +34,39 @@ def gpus(services):
     return {name for name, service in services.items() if "gpu" in str(service.get("deploy"))}
 
 
-def test_only_the_gateway_is_published_and_on_loopback():
+def test_only_the_gateway_and_the_pages_are_published_and_on_loopback():
     services = config()
     published = [(n, p["host_ip"]) for n, s in services.items() for p in s.get("ports", [])]
-    assert published == [("gateway", "127.0.0.1")]
-    assert set(services) == {*PORTS, "redis"}
+    assert published == [("gateway", "127.0.0.1"), ("practice", "127.0.0.1")]
+    assert set(services) == {*PORTS, "practice", "redis", "worker"}
     assert all("healthcheck" in service for service in services.values())
 
 
 def test_the_operator_can_publish_wider():
-    [port] = config(REFLECTORY_PUBLISH="0.0.0.0:80")["gateway"]["ports"]
+    gateway = config(REFLECTORY_PUBLISH="0.0.0.0:80")["gateway"]
+    [port] = gateway["ports"]
     assert (port["host_ip"], port["published"]) == ("0.0.0.0", "80")
+    assert gateway["environment"]["REFLECTORY_PUBLISH"] == "0.0.0.0:80"  # So it asks for keys.
+
+
+def test_every_service_restarts_and_has_time_to_drain():
+    for service in SERVICES.values():
+        assert service["restart"] == "unless-stopped"
+        assert int(service["stop_grace_period"][:-1]) > Settings().timeout_ms / 1000
+
+
+def test_vllm_serves_the_shipped_adapter_and_is_not_published():
+    services = config("docker-compose.vllm.yml")
+    assert gpus(services) == {"vllm", "rqc"}
+    assert "ports" not in services["vllm"]
+    assert Path(services["vllm"]["volumes"][0]["source"], "adapter_config.json").is_file()
+
+
+def test_the_dashboard_asks_for_metrics_that_exist():
+    assert {"grafana", "prometheus"} <= set(config(COMPOSE_PROFILES="monitoring"))
+    asked = re.findall(r"reflectory_\w+", (ROOT / "deploy/grafana-dashboard.json").read_text())
+    known = {family.name for family in REGISTRY.collect() if family.name.startswith("reflectory")}
+    assert {re.sub("_(bucket|count|sum|total)$", "", name) for name in asked} == known
 
 
 def test_the_models_reserve_a_gpu_except_on_a_cpu_host():
@@ -52,10 +76,11 @@ def test_the_models_reserve_a_gpu_except_on_a_cpu_host():
 
 def test_every_setting_reaches_a_container():
     passed = {name for service in SERVICES.values() for name in service.get("environment", {})}
-    assert {f"REFLECTORY_{name.upper()}" for name in Settings.model_fields} <= passed
+    wanted = {f"REFLECTORY_{name.upper()}" for name in Settings.model_fields}
+    assert wanted - passed == {"REFLECTORY_PAGES"}  # It is for the one-process mode.
 
 
-@pytest.mark.parametrize("name", PORTS)
+@pytest.mark.parametrize("name", [*PORTS, "practice"])
 def test_an_image_is_not_root_and_runs_the_compose_command(name):
     lines = (ROOT / SERVICES[name]["build"]["dockerfile"]).read_text().splitlines()
     assert "USER 10001" in lines
@@ -80,6 +105,7 @@ def test_three_processes_serve_with_composes_commands_and_variables():
         for name in PORTS:
             service = services[name]
             variables = {key: here(value) for key, value in service["environment"].items() if value}
+            variables.pop("REFLECTORY_REDIS_URL", None)
             env = os.environ | path | variables
             command = [here(word) for word in service["command"]]
             url = f"http://127.0.0.1:{ports[name]}"
