@@ -56,7 +56,7 @@ def serve(
 
     settings = load_settings(profile=profile)
     if service in (None, "gateway"):
-        refuse_exposure(host, settings.publish, keys=bool(settings.keys))
+        refuse_exposure(host, settings.published_on, keys=bool(settings.keys))
     logs.configure()
     logs.log.info("Starting. A model downloads the first time that it is used.")
     module, usual_port = SERVICES[service]

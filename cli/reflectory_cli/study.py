@@ -44,10 +44,11 @@ def score(
     profile: Profile = None,
 ) -> None:
     """Score the reflections in a file."""
-    from reflectory_lab.study.files import scoring
+    from reflectory_lab.study.files import ROLES, scoring
+    from reflectory_lab.study.layout import layout_of
 
-    layout = _triples(file, question_column, response_column, reflection_column)
-    annotate(layout, scoring(), (), out, by, report, url, profile)
+    flags = dict(zip(ROLES, (question_column, response_column, reflection_column), strict=True))
+    annotate(layout_of(file, ROLES, flags), scoring(), (), out, by, report, url, profile)
 
 
 @app.command()
@@ -58,13 +59,11 @@ def rates(
         tuple[str, str] | None, typer.Option(help="Two groups of --by, paired by their inputs.")
     ] = None,
     report: Report = None,
-    response_column: ResponseColumn = None,
-    reflection_column: ReflectionColumn = None,
 ) -> None:
     """Print the pass rates of scored rows."""
     from reflectory_lab.study import rates
 
-    rows = _results(file, by, response_column, reflection_column)
+    rows = _results(file, by)
     found = rates.summarise(rows, figures=bool(report))
     _present(file, [*found, *([rates.compare(rows, *compare)] if compare else [])], report)
 
@@ -74,13 +73,11 @@ def export(
     file: Results,
     out: Annotated[Path, typer.Option("--out", "-o", help="The sheet. Copy it for each rater.")],
     rows: Annotated[int | None, typer.Option(min=1, help="A random sample of so many.")] = None,
-    response_column: ResponseColumn = None,
-    reflection_column: ReflectionColumn = None,
 ) -> None:
     """Write a shuffled sheet that shows no system and no score."""
     from reflectory_lab.study import raters
 
-    count = raters.export(_results(file, None, response_column, reflection_column), out, rows)
+    count = raters.export(_results(file, None), out, rows)
     typer.echo(f"{out} has {count} rows. A label is yes, no or a fault's code from the rubric.")
 
 
@@ -93,14 +90,12 @@ def read_labels(
         Path | None, typer.Option("--out", "-o", help="The majority's labels, to train on.")
     ] = None,
     report: Report = None,
-    response_column: ResponseColumn = None,
-    reflection_column: ReflectionColumn = None,
 ) -> None:
     """Print the true hit rate, the raters' agreement, and a threshold that suits their labels."""
     from reflectory_lab.study import raters
     from reflectory_shared.table import check_output
 
-    rows = _results(file, by, response_column, reflection_column)
+    rows = _results(file, by)
     given = {str(sheet): raters.read(sheet, rows) for sheet in sheets}
     if out:
         check_output(out, file, *sheets)
@@ -188,21 +183,12 @@ def annotate(
         _present(layout.table.path, found, report, stderr=True)
 
 
-def _triples(
-    file: Path, question: str | None, response: str | None, reflection: str | None
-) -> "Layout":
+def _results(file: Path, by: list[str] | None) -> list["Scored"]:
+    from reflectory_lab.study import results
+    from reflectory_lab.study.files import ROLES
     from reflectory_lab.study.layout import layout_of
 
-    flags = {"question": question, "response": response, "reflection": reflection}
-    return layout_of(file, list(flags), flags)
-
-
-def _results(
-    file: Path, by: list[str] | None, response: str | None, reflection: str | None
-) -> list["Scored"]:
-    from reflectory_lab.study import results
-
-    layout = _triples(file, None, response, reflection)
+    layout = layout_of(file, ROLES, {})
     return list(results.from_file(layout, results.grouping(layout, by or [])))
 
 

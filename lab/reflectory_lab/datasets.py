@@ -53,11 +53,12 @@ class Example:
 
 
 def labelled(paths: Sequence[Path]) -> list[Example]:
-    """Read tables of question (optional), response, reflection and label."""
+    """Read tables of question (optional), response, reflection and any label."""
     return [
         example_of(row)
         for path in paths
         for row in read_table(path, ("response", "reflection", "label"), ("question",))
+        if row["label"]
     ]
 
 

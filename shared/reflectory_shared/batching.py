@@ -36,6 +36,7 @@ class Batcher(Generic[In, Out]):
         self._name, self._work, self._fits, self._settings = name, work, fits, settings
         self._waiting: list[_Order[In, Out]] = []
         self._serving: asyncio.Task[None] | None = None
+        self._bulk_work: asyncio.Future[list[Out]] | None = None
 
     async def submit(self, items: list[In]) -> list[Out]:
         """The results for `items`, which stay together in one batch."""
@@ -44,6 +45,8 @@ class Batcher(Generic[In, Out]):
         if sum(order.bulk or not other.bulk for other in self._waiting) >= self._settings.max_queue:
             raise UnavailableError(f"The {self._name} queue is full.", retry_after=RETRY_AFTER_S)
         self._waiting.append(order)
+        if self._bulk_work and not order.bulk:
+            self._bulk_work.cancel()
         if not self._serving or self._serving.done():
             self._serving = asyncio.create_task(self._serve(), context=Context())
         try:
@@ -77,8 +80,10 @@ class Batcher(Generic[In, Out]):
         # With no caller left, the work stops at its next step.
         callers = asyncio.gather(*(order.results for order in orders), return_exceptions=True)
         callers.add_done_callback(lambda _: working.cancel())
+        self._bulk_work = working if orders[0].bulk else None
         await asyncio.wait([working])
-        if working.cancelled():
+        if working.cancelled():  # Bulk work that gave way starts again later.
+            self._waiting[:0] = [order for order in orders if not order.results.done()]
             return
         start, error = 0, working.exception()
         for order in orders:

@@ -23,8 +23,11 @@ SPEAKERS: dict[Speaker, tuple[str, ...]] = {
     ),
 }
 
-_NUMBERS = r"[\d\s:.,*()\[\]>-]{0,30}"  # A line number, a time or Markdown around a name.
-_LABELLED = re.compile(rf"{_NUMBERS}([^\W\d_]+(?:\.? [^\W\d_]+)?){_NUMBERS}:(?!\d)\**(.*)")
+# A name, with any line number, time, aside or Markdown around it.
+_LABELLED = re.compile(
+    r"[\d\s:.,*()\[\]>-]{0,30}([^\W\d_]{1,20}(?:\.? [^\W\d_]{1,20})?)"
+    r"(?: ?(?:\([^)]{0,40}\)|\[[^]]{0,40}\]|\d{1,2}(?::\d\d){0,2}))?\*{0,2} ?:\**(.*)"
+)
 
 
 def speaker_of(name: str) -> Speaker | None:
@@ -49,7 +52,7 @@ def parse(text: str) -> list[Turn]:
             turns[-1][1].append(line)
         if label and not speaker_of(label[1]):
             strangers[label[1]] += 1
-            if strangers[label[1]] > 1:
+            if strangers[label[1]] > 1 or (turns and label[1][0].isupper() and " " not in label[1]):
                 raise ValueError(f"line {number} has a speaker who is not Counselor or Client")
     if len(dict(turns)) < len(SPEAKERS):
         raise ValueError("it needs lines that start with 'Counselor:' and with 'Client:'")

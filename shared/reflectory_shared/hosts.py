@@ -21,6 +21,6 @@ def is_local(url: str) -> bool:
 
 def refuse_exposure(host: str, published: str | None, *, keys: bool) -> None:
     """In a container, what counts is the address on which its port is published."""
-    outside = re.sub(r":\d*$", "", published or "").strip("[]")
+    outside = re.sub(r":[\d-]*$", "", published or "").strip("[]")
     if not (keys or _is_loopback(host) or _is_loopback(outside)):
         raise SetupError("Set REFLECTORY_API_KEYS before you serve beyond loopback.")

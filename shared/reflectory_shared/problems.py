@@ -59,7 +59,10 @@ def invalid(faults: Iterable[Mapping[str, Any]]) -> InvalidRequestError:
         location = fault["loc"]
         seen[location[:-1]] += 1
         if seen[location[:-1]] <= FAULTS_PER_OBJECT or isinstance(location[-1], int):
-            lines.append(f"{_place(location)}: {fault['msg']}")
+            message = fault["msg"]
+            if fault["type"] == "union_tag_invalid":  # Pydantic's own message quotes the value.
+                message = "{discriminator} must be one of {expected_tags}".format(**fault["ctx"])
+            lines.append(f"{_place(location)}: {message}")
     return InvalidRequestError("; ".join(lines))
 
 

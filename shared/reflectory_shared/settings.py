@@ -94,7 +94,7 @@ class Settings(BaseSettings):
     # Access.
     api_keys: SecretStr | None = None
     rate_limit: str | None = None
-    publish: str | None = None
+    published_on: str | None = None
 
     # What is kept, and for how long.
     redis_url: SecretStr | None = None

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from cachetools import TLRUCache
-from redis.asyncio import Redis
+from redis.asyncio import BlockingConnectionPool, Redis
 from redis.exceptions import RedisError
 
 from reflectory_shared.logs import log
@@ -21,8 +21,12 @@ MEMORY_CHARACTERS = 32_000_000
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        url = settings.redis_url
-        self.redis = Redis.from_url(url.get_secret_value(), decode_responses=True) if url else None
+        self.redis: Redis | None = None
+        if (
+            url := settings.redis_url
+        ):  # In a burst, the usual pool would fail as if Redis were down.
+            pool = BlockingConnectionPool.from_url(url.get_secret_value(), decode_responses=True)
+            self.redis = Redis.from_pool(pool)
         self._down_until = 0.0
         self._memory: TLRUCache[str, tuple[str, float]] = TLRUCache(
             MEMORY_CHARACTERS,

@@ -46,7 +46,7 @@ def test_the_operator_can_publish_wider():
     gateway = config(REFLECTORY_PUBLISH="0.0.0.0:80")["gateway"]
     [port] = gateway["ports"]
     assert (port["host_ip"], port["published"]) == ("0.0.0.0", "80")
-    assert gateway["environment"]["REFLECTORY_PUBLISH"] == "0.0.0.0:80"  # So it asks for keys.
+    assert gateway["environment"]["REFLECTORY_PUBLISHED_ON"] == "0.0.0.0:80"  # So it asks for keys.
 
 
 def test_every_service_restarts_and_has_time_to_drain():

@@ -34,6 +34,6 @@ def test_serving_beyond_loopback_needs_keys(published):
         refuse_exposure("0.0.0.0", published, keys=False)
 
 
-@pytest.mark.parametrize("published", ["127.0.0.1:8000", "[::1]:80"])
+@pytest.mark.parametrize("published", ["127.0.0.1:8000", "127.0.0.1:8010-8012", "[::1]:80"])
 def test_a_container_that_is_published_on_loopback_needs_none(published):
     assert refuse_exposure("0.0.0.0", published, keys=False) is None

@@ -27,6 +27,7 @@ KINDS = {  # Path, body and the right status.
     "emoji": ("/reflect", json.dumps({"response": "🚬" * 4000}), 200),
     "failing": ("/score", json.dumps({"response": "a", "reflection": MARKER}), 502),
     "unknown": ("/reflect", json.dumps({MARKER: MARKER}), 422),
+    "job": ("/jobs", json.dumps({"kind": MARKER, "items": []}), 422),
     "broken": ("/reflect", f'{{"response": "{MARKER}', 422),
     "surrogate": ("/reflect", '{"response": "\\ud800"}', 422),
     "nan": ("/reflect", '{"response": "a", "seed": NaN}', 422),

@@ -207,10 +207,25 @@ def test_the_first_instructor_comes_from_the_command_line(cli, database_url, mon
     assert stored(database_url)["instructor"][0].password_hash.startswith("$argon2id$")
 
 
+def test_a_stale_page_erases_no_draft_and_a_statement_can_be_corrected(url):
+    teacher = Teacher(url)
+    student = Learner(url, teacher)
+    student.write("", "0.9 from the phone", action="autosave")
+    student.write("0.9 from the laptop", "")
+    teacher.send_form(f"{teacher.course}/statements/1", statement="corrected", simple="better")
+    page = student.get(student.work).text
+    assert "0.9 from the phone</textarea>" in page
+    assert "corrected" in page
+
+
+def test_a_pasted_list_loses_its_numbers():
+    assert [s.text for s in statements.typed("1.\tI smoke\n2) 20 a day")] == ["I smoke", "20 a day"]
+
+
 def test_an_upload_is_read_as_people_save_it():
     content = "\ufeffWeek 2\r\nStatement;Model answer 1\r\n\r\nCafé, then a smoke;\r\nNA;Yes.\r\n"
     found = statements.uploaded("Week 2.CSV", content.encode())
     assert [(s.text, s.simple) for s in found] == [("Café, then a smoke", None), ("NA", "Yes.")]
     with pytest.raises(InvalidRequestError, match=r"^The file is not an xlsx"):
         statements.uploaded("a.xlsx", b"text")
-    assert len({row["response"] for row in statements.built_in()}) >= 40
+    assert len({row["statement"] for row in statements.built_in()}) >= 40

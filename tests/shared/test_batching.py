@@ -68,6 +68,16 @@ async def test_bulk_work_gives_way_and_a_full_queue_refuses_at_once():
     assert model.batches == [[0], [2], [1]]
 
 
+async def test_a_live_request_interrupts_bulk_work():
+    model = Doubler()
+    model.free.clear()
+    bulk = await model.submit(1, bulk=True)
+    await model.started.wait()
+    live = await model.submit(2)
+    model.free.set()
+    assert (await bulk, await live, model.batches) == ([2], [4], [[1], [2], [1]])
+
+
 async def test_work_stops_when_its_callers_leave():
     model = Doubler()
     running, waiting = await model.occupy(), await model.submit(1)

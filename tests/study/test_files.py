@@ -88,6 +88,7 @@ def test_layouts(run, text, flags):
     ("text", "flags", "message"),
     [
         ("prompt,response\nWhy quit?,money", (), "ambiguous"),
+        ("client,question,response,gpt\n7,Why?,cost,0.9", (), "--response-column"),
         ("a,b\n1,2", (), "--response-column"),
         ("response,reflection\n", (), "no rows"),
         (CLEAN, ("--by", "model"), "no column 'model'"),
@@ -121,6 +122,21 @@ def test_reflecting_resumes_after_a_failure(run):
     rows = table(Path("out.csv").read_text("utf-8-sig"))
     assert [row["reflectory_reflection"] for row in rows] == ["0.9 early"] * 16 + ["0.9 late"] * 4
     assert [(r["reflection"], r["seed"]) for r in rows] == [("mine", f"{5 + n}") for n in range(20)]
+
+
+def test_a_row_that_the_model_refuses_holds_up_no_other(run):
+    Path("in.csv").write_text("response\na\nb\nc\n")
+    with served(system(ScriptedBackend("0.9", BackendError("refused"), "0.9"))) as url:
+        rows = table(run("reflect", "--file", "in.csv", "--url", url)[1])
+    assert sorted(bool(row["error"]) for row in rows) == [False, False, True]
+
+
+def test_a_sheet_shows_the_texts_that_flags_chose(run):
+    Path("in.csv").write_text("prompt,response\nI am tired.,You are worn out.\n")
+    run("reflect", "--file", "in.csv", "--response-column", "prompt", "-o", "out.csv")
+    run("labels", "export", "out.csv", "-o", "sheet.csv")
+    [row] = table(Path("sheet.csv").read_text())
+    assert (row["question"], row["response"], row["reflection"]) == ("", "I am tired.", "0.9 heard")
 
 
 def test_reflecting_a_prompt_that_may_be_the_clients_is_refused(run):

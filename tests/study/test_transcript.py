@@ -33,6 +33,7 @@ def test_a_measure_with_nothing_to_divide_by_is_null():
         ("a.txt", "\ufeffSession 4\nDate: May\n\n" + TEXT.replace("\n", "\r\n\r\n")),
         ("a.txt", TEXT.replace("Counselor:", "[00:01] THERAPIST :").replace(" and ", "\nand ")),
         ("a.md", TEXT.replace("Counselor:", "**Counsellor:**").replace("Client", "Patient (1:02)")),
+        ("a.txt", TEXT.replace("Client: ", "Client (crying):20 a day. ")),
         ("a.csv", "Role;Utterance\n" + TEXT.replace(": ", ";")),
         (
             "a.json",
@@ -49,7 +50,7 @@ def test_a_file_in_any_form(run, name, text):
     assert '<tr class="complex_reflection">' in Path("r.html").read_text()
 
 
-@pytest.mark.parametrize("text", ["C: hi\nT: hello\nC: so", TEXT + "Mother: a\nMother: b", "hi"])
+@pytest.mark.parametrize("text", ["C: hi\nT: hello\nC: so", TEXT + "Mother: a", "hi"])
 def test_speakers_that_cannot_be_told_apart_are_refused(run, text):
     Path("a.txt").write_text(text)
     assert "Counselor" in run("transcript", "a.txt")[0]

@@ -1,7 +1,9 @@
 """Run a plan's grid. Each result is a line that names its settings and models."""
 
 import asyncio
+import hashlib
 import random
+import re
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -12,20 +14,16 @@ from reflectory_lab.study import files
 from reflectory_lab.study.journal import Entry, Journal
 from reflectory_lab.study.layout import layout_of
 from reflectory_lab.study.plan import Plan, Point, settings_of
+from reflectory_shared.adapters import adapter_name
 from reflectory_shared.errors import SetupError
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import MAX_ATTEMPTS, Exchange
 
 RESULTS = "results.jsonl"
-RECORDED = {
-    "threshold",
-    "screen",
-    "screen_threshold",
-    "msrp",
-    "precision",
-    "adapter",
-    "primer_file",
-}
+RECORDED = re.compile(
+    r".*(_weights|_base|threshold)|adapter|primer_file|screen|msrp|precision|depth_scorer"
+    r"|openai_(api|server)"
+)
 
 Input = tuple[int, dict[str, str]]  # With its seed.
 
@@ -65,6 +63,8 @@ def _inputs(plan: Plan) -> list[Input]:
                 rows.append(row)
     if not rows:
         raise SetupError("No input has that split and that many words.")
+    rows = list({tuple(row.values()): row for row in rows}.values())  # A repeat is no new evidence.
+    print(f"Distinct inputs of {plan.min_words} words or more: {len(rows)}")
     random.Random(plan.seed).shuffle(rows)
     return [
         (datasets.digest(f"{plan.seed} {n}") % 2**31, r) for n, r in enumerate(rows[: plan.rows])
@@ -73,9 +73,19 @@ def _inputs(plan: Plan) -> list[Input]:
 
 def _starts(plan: Plan, point: Point, inputs: list[Input]) -> list[Entry]:
     settings = settings_of(point)
-    used = asdict(settings.chosen_profile) | settings.model_dump(mode="json", include=RECORDED)
+    used = asdict(settings.chosen_profile)
+    used |= {name: _recorded(value) for name, value in settings if RECORDED.fullmatch(name)}
     named = {"point": plan.label(point), **point}
     return [{**named, **row, "seed": seed, "settings": used} for seed, row in inputs]
+
+
+def _recorded(value: object) -> object:
+    """A file is known by its contents, so that a run does not resume after they change."""
+    if not isinstance(value, Path):
+        return value
+    if value.is_dir():
+        return adapter_name(value)
+    return f"{value.name}@{hashlib.sha256(value.read_bytes()).hexdigest()[:12]}"
 
 
 async def _finish(client: AsyncClient, start: Entry) -> Entry:

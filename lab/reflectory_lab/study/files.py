@@ -18,13 +18,14 @@ from rich.progress import MofNCompleteColumn, Progress
 from reflectory import AsyncClient, ReflectoryError, ReflectReply
 from reflectory_lab.study.journal import Entry, Journal
 from reflectory_lab.study.layout import Layout
-from reflectory_shared.errors import SetupError
+from reflectory_shared.errors import BackendError, SetupError, UnreachableError
 from reflectory_shared.problems import invalid
 from reflectory_shared.table import Record, name_of, write_csv, write_table
 from reflectory_shared.wire import Exchange, Item, Score, Style
 
 T = TypeVar("T")
 
+ROLES = ("question", "response", "reflection")
 SCORES = ("acceptable", "acceptability", "depth", "level", "reasons", "truncated")
 PREFIX = "reflectory_"  # For a result whose name an input column has.
 CALLERS = 16
@@ -63,10 +64,22 @@ def reflecting(style: Style, seed: int | None) -> Task:
         )
 
     async def run(client: AsyncClient, rows: dict[int, Texts]) -> list[Entry]:
-        return await asyncio.gather(*(one(client, *row) for row in rows.items()))
+        tries = (one(client, *row) for row in rows.items())
+        found = await asyncio.gather(*tries, return_exceptions=True)
+        errors = [each for each in found if isinstance(each, BaseException)]
+        for error in errors:
+            if len(errors) == len(found) > 1 or not _is_a_refusal(error):
+                raise error
+        return [each if isinstance(each, dict) else {"error": str(each)} for each in found]
 
     columns = "reflection", "status", "attempts", *SCORES, "seed"
     return Task("Reflecting", columns, CALLERS, Exchange, run)
+
+
+def _is_a_refusal(error: BaseException) -> bool:
+    """A model that is up, and fails on one row, would fail on it again after a resume."""
+    failed = isinstance(error, ReflectoryError) and error.code == BackendError.code
+    return failed and not str(error).endswith(UnreachableError.ENDING)
 
 
 def scores_of(score: Score) -> Entry:
@@ -139,13 +152,17 @@ async def fill(
 
 
 def write(journal: Journal, layout: Layout, task: Task, out: Path | None) -> None:
-    header, columns = list(layout.table.header), (*task.columns, "error")
-    for name in columns:
+    """Where headers alone would not tell which texts were used, copies of them are added."""
+    header = list(layout.table.header)
+    unclear = layout.flagged or any(PREFIX + role in header for role in ROLES)
+    copied = [role for role in ROLES if unclear and role not in task.columns]
+    columns = *task.columns, "error"
+    for name in (*(PREFIX + role for role in copied), *columns):
         while name_of(name) in map(name_of, header):
             name = PREFIX + name
         header.append(name)
     rows: Iterator[list[Any]] = (
-        [*record.values, *map(entry.get, columns)]
+        [*record.values, *map(layout.texts(record).get, copied), *map(entry.get, columns)]
         for record, entry in zip(layout.table.records(), journal, strict=True)
     )
     if out:

@@ -9,13 +9,14 @@ from reflectory_shared.errors import SetupError
 from reflectory_shared.table import Record, Table, find, name_of, open_table, text_of
 
 SAMPLED_ROWS = 200
-CLIENT_IN_PAIR = ("prompt", "client", "statement", "client statement", "patient")
+CLIENT_IN_PAIR = ("prompt", "client", "statement", "client statement")
 
 
 @dataclass(frozen=True)
 class Layout:
     table: Table
     columns: dict[str, int]
+    flagged: bool
 
     def texts(self, record: Record) -> dict[str, str]:
         return {role: text_of(record.values[at]).strip() for role, at in self.columns.items()}
@@ -38,10 +39,10 @@ def layout_of(path: Path, roles: Sequence[str], flags: Mapping[str, str | None])
                 found[role] = at
         client = next((free.index(name) for name in CLIENT_IN_PAIR if name in free), None)
         if needed - set(found) == {"reflection"} and not named and "response" in names:
+            if client is None or found.get("question", client) != client:
+                return found
             # In the PAIR paper's layout, the counselor gives the "response".
-            return (
-                found if client is None else {"response": client, "reflection": found["response"]}
-            )
+            return {"response": client, "reflection": found["response"]}
         if "response" not in (*found, *named) and client is not None:
             return {**{r: at for r, at in found.items() if at != client}, "response": client}
         return found
@@ -49,7 +50,7 @@ def layout_of(path: Path, roles: Sequence[str], flags: Mapping[str, str | None])
     wanted = ", ".join(named.get(role, role) for role in roles if role in needed)
     hint = f"the columns {wanted}. A flag such as --response-column names another"
     table = open_table(path, lambda header: needed <= set(columns(header)), hint)
-    layout = Layout(table, columns(table.header))
+    layout = Layout(table, columns(table.header), bool(named))
     if not named:
         _refuse_if_ambiguous(layout, scoring="reflection" in roles)
     return layout

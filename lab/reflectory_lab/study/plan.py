@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from reflectory_generator.primers import load_primers
 from reflectory_shared.errors import SetupError
 from reflectory_shared.problems import invalid
 from reflectory_shared.settings import Settings, load_settings
@@ -91,5 +92,7 @@ def load_plan(name: str, **flags: Any) -> Plan:
     if prod(map(len, plan.axes.values())) > MAX_POINTS:
         raise SetupError(f"{path}: a grid may have {MAX_POINTS:,} points.")
     for point in plan.points:
-        settings_of(point)  # A bad value fails now, and not hours later.
+        settings = settings_of(point)  # A bad value fails now, and not hours later.
+        if point.get("primers", 0) > len(load_primers(settings.primer_file)):
+            raise SetupError(f"{path}: the primer file has fewer than {point['primers']} primers.")
     return plan

@@ -83,7 +83,10 @@ def compare(rows: Iterable[Scored], first: str, second: str) -> Finding:
         ("Inputs in common", len(shared)),
         (f"Better with {first}", wins),
         (f"Better with {second}", losses),
-        ("Difference in rate (95% interval)", estimate(fmean, gaps)),
+        (
+            "Difference in rate (95% interval)",
+            estimate(fmean, gaps if len(set(gaps)) > 1 else gaps[:1]),
+        ),
         (f"p, by {test}", f"{chance:.3g}"),
     ]
     return Finding(f"{first} against {second}", ("Measure", "Figure"), table)

@@ -1,6 +1,6 @@
 """Scored rows, from a run that has just ended or from the file that it wrote."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reflectory_lab import datasets
@@ -63,11 +63,10 @@ def from_file(layout: Layout, by: list[int]) -> Iterator[Scored]:
     places = {name.casefold().replace(PREFIX, ""): at for at, name in enumerate(table.header)}
     if "acceptable" not in places:
         raise SetupError(f"{table.path} has no `acceptable` column. Run `reflectory score` on it.")
-    texts: Mapping[str, int] = layout.columns
-    if f"{PREFIX}reflection" in table.header:
-        texts = {**texts, "reflection": places["reflection"]}
+    ours = {name.replace(PREFIX, ""): at for at, name in enumerate(table.header) if PREFIX in name}
+    texts = layout.columns | ours
     for record in table.records():
-        entry = {name: record.values[at] for name, at in {**places, **texts}.items()}
+        entry = {name: record.values[at] for name, at in (places | texts).items()}
         try:
             yield scored(
                 entry | ({"error": record.fault} if record.fault else {}), _group(record, by)

@@ -97,7 +97,8 @@ def create_app(settings: Settings, upstream: Upstream, *, work: bool = False) ->
     async def write(
         request: ReflectRequest, draft: str, call: Request, key: str | None
     ) -> ReflectReply:
-        reflecting = partial(loop.reflect, request, upstream, settings, draft)
+        deadline = loop.deadline_for(request, settings)
+        reflecting = partial(loop.reflect, request, upstream, settings, draft, deadline=deadline)
         if not key:
             return await reflecting()
         return await idempotency.once(
@@ -106,7 +107,7 @@ def create_app(settings: Settings, upstream: Upstream, *, work: bool = False) ->
             f"{call.state.caller} {key}",
             store,
             keep_s=settings.idempotency_ttl_s,
-            wait_s=loop.seconds_for(request, settings),
+            deadline=deadline,
         )
 
     @api.post("/reflect", tags=["Reflections"], responses=ERRORS | documented(409))

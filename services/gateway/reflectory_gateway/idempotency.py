@@ -19,18 +19,17 @@ async def once(
     store: Store,
     *,
     keep_s: int,
-    wait_s: float,
+    deadline: float,
 ) -> ReflectReply:
     """A key holds the body's hash, and then the reply after it. An error is not kept."""
     key = f"reflectory:reply:{_hash(name)}"
     body = _hash(name + request.model_dump_json(exclude={"timeout_ms"}))
-    give_up = asyncio.get_running_loop().time() + wait_s
     while (held := await store.claim(key, body, LEASE_S)) is not None:
         if not held.startswith(body):
             raise KeyReusedError("Idempotency-Key: it was first sent with another body.")
         if kept := held.removeprefix(body):
             return ReflectReply.model_validate_json(kept)
-        if asyncio.get_running_loop().time() > give_up:
+        if asyncio.get_running_loop().time() > deadline:
             raise BackendTimeoutError("The first request with this key is still running.")
         await asyncio.sleep(POLL_S)
 

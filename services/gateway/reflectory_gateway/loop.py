@@ -22,13 +22,13 @@ async def reflect(
     settings: Settings,
     draft: str = "",
     *,
-    timed: bool = True,
+    deadline: float | None,
 ) -> ReflectReply:
     seed = secrets.randbits(31) if request.seed is None else request.seed
     enough = settings.chosen_profile.good_enough
     candidates: list[Candidate] = []
     try:
-        async with asyncio.timeout(seconds_for(request, settings) if timed else None):
+        async with asyncio.timeout_at(deadline):
             stop, models = await _screen(request, upstream, settings)
             while not (
                 stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
@@ -62,8 +62,9 @@ async def reflect(
     )
 
 
-def seconds_for(request: ReflectRequest, settings: Settings) -> float:
-    return min(request.timeout_ms or settings.timeout_ms, settings.timeout_ms) / 1000
+def deadline_for(request: ReflectRequest, settings: Settings) -> float:
+    allowed = min(request.timeout_ms or settings.timeout_ms, settings.timeout_ms)
+    return asyncio.get_running_loop().time() + allowed / 1000
 
 
 async def _screen(

@@ -1,5 +1,6 @@
 """From the rules and the models' verdicts to scores."""
 
+import asyncio
 from collections.abc import Sequence
 
 from reflectory_gateway import history
@@ -61,6 +62,7 @@ async def score(items: list[Item], upstream: Upstream, settings: Settings) -> Sc
     classified = await classify([(item, item.reflection) for item in items], upstream, settings)
     results = []
     for item, verdict in zip(items, classified.verdicts, strict=True):
+        await asyncio.sleep(0)  # A thousand long items would hold up other requests.
         broken = broken_rules(item.response, item.reflection)
         scored = to_score(verdict, broken, settings.threshold)
         results.append(Result(id=item.id, **scored.model_dump()))

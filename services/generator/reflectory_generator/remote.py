@@ -9,6 +9,7 @@ import openai
 
 from reflectory_generator.dialects import OPTIONAL, request_options, unwrap
 from reflectory_generator.prompt import Prompt, read_completion
+from reflectory_shared import context, metrics
 from reflectory_shared.errors import (
     BackendError,
     BackendTimeoutError,
@@ -60,11 +61,24 @@ class RemoteBackend:
         self._lists_every_name = url == OPENAI_URL or server in ("vllm", "ollama")
         self._chat = settings.openai_api == "chat"
         self._options = request_options(profile, server, self._chat)
+        self._under_way = 0
+        self._limits = {False: settings.max_queue, True: math.ceil(settings.max_queue / 8)}
         self._refused: set[str] = set()
         self._room = profile.context_tokens - profile.output_tokens
         Prompt.of([], "", "Hello").fit(self._estimate, self._room)  # Fail now if nothing fits.
 
     async def generate(self, prompt: Prompt, seed: int) -> Generated:
+        """The server does the queueing. Bulk work may join only while it has little to do."""
+        if self._under_way >= self._limits[context.bulk.get()]:
+            raise UnavailableError("The model server's queue is full.", retry_after=RETRY_AFTER_S)
+        self._under_way += 1
+        try:
+            with metrics.QUEUE_DEPTH.labels("generator").track_inprogress():
+                return await self._generate(prompt, seed)
+        finally:
+            self._under_way -= 1
+
+    async def _generate(self, prompt: Prompt, seed: int) -> Generated:
         room = self._room
         while True:  # Each turn halves the prompt or drops an option, so this ends.
             fitted = prompt.fit(self._estimate, room)
@@ -166,6 +180,8 @@ def _translate(error: openai.OpenAIError) -> ReflectoryError:
     if status in (429, 503):
         wait = retry_after(error.response.headers) or RETRY_AFTER_S
         return UnavailableError(f"The model server is busy (HTTP {status}).", retry_after=wait)
+    if status in (502, 504):  # From a proxy in front of it.
+        return UnreachableError.of(f"HTTP {status}: the model server")
     if status in (401, 403):
         hint = " Check REFLECTORY_OPENAI_API_KEY."
     elif status == 404:

@@ -64,7 +64,9 @@ def create_app(settings: Settings, client: AsyncClient) -> FastAPI:
             await asyncio.wait([marking])
         database.engine.dispose()
 
-    cookies = Middleware(SessionMiddleware, database.keyed_hash("cookies"), "reflectory")
+    cookies = Middleware(
+        SessionMiddleware, database.keyed_hash("cookies"), "reflectory", max_age=None
+    )
     guards = [Middleware(_Headers), Middleware(BodyLimit), cookies]
     app = create_service(
         "practice", check, guards, measured=False, lifespan=lifespan, openapi_url=None

@@ -4,10 +4,11 @@ So a submission never waits for a model, and outlives one that is down.
 """
 
 import asyncio
+import random
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal
 
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import Select, Update, func, select, update
 
 from reflectory import AsyncClient, ReflectoryError, ReflectReply
 from reflectory_practice.database import Database
@@ -45,11 +46,13 @@ class Marker:
         if rows:
             reply = await self._client.score({"response": s, "reflection": t} for _, s, t in rows)
             for row, result in zip(rows, reply.results, strict=True):
-                await self._save(Attempt, row.id, score=result.model_dump())
+                await self._save(
+                    update(Attempt).filter_by(id=row.id).values(score=result.model_dump())
+                )
         return bool(rows)
 
     async def _write(self) -> bool:
-        """In random order, so that a text which always fails holds up no other."""
+        """By chance among the oldest, so that a text which always fails holds up no other."""
         jobs: list[Awaitable[None]] = []
         for style in ("simple", "complex"):
             lacking = select(Statement.id, Statement.text).filter_by(**{style: None})
@@ -59,10 +62,10 @@ class Marker:
             select(Attempt.id, Statement.text, Attempt.text, Attempt.score)
             .join(Statement)
             .where(Attempt.score.is_not(None), Attempt.rewrite.is_(None))
-            .order_by(func.random())
-            .limit(WRITTEN_AT_ONCE)
+            .order_by(Attempt.id)
+            .limit(4 * WRITTEN_AT_ONCE)
         )
-        jobs += (self._rewrite(*row) for row in rows)
+        jobs += (self._rewrite(*row) for row in random.sample(rows, len(rows))[:WRITTEN_AT_ONCE])
         for outcome in await asyncio.gather(*jobs, return_exceptions=True):
             if outcome:
                 raise outcome
@@ -70,10 +73,12 @@ class Marker:
 
     async def _answer(self, id: int, text: str, *, style: Literal["simple", "complex"]) -> None:
         answer = _accepted(await self._client.reflect(text, style=style))
-        await self._save(Statement, id, **{style: answer, f"{style}_generated": True})
+        unanswered = update(Statement).filter_by(id=id, **{style: None})
+        await self._save(unanswered.values({style: answer, f"{style}_generated": True}))
 
     async def _rewrite(self, id: int, statement: str, text: str, score: dict[str, Any]) -> None:
-        await self._save(Attempt, id, rewrite=await rewrite(self._client, statement, text, score))
+        better = await rewrite(self._client, statement, text, score)
+        await self._save(update(Attempt).filter_by(id=id).values(rewrite=better))
 
     async def _read(self, query: Select[*tuple[Any, ...]]) -> list[Any]:
         def read() -> list[Any]:
@@ -82,10 +87,10 @@ class Marker:
 
         return await asyncio.to_thread(read)
 
-    async def _save(self, table: type[Attempt | Statement], id: int, **values: object) -> None:
+    async def _save(self, change: Update) -> None:
         def save() -> None:
             with self._database.transaction() as db:
-                db.execute(update(table).filter_by(id=id).values(values))
+                db.execute(change)
 
         await asyncio.to_thread(save)
 

@@ -1,5 +1,6 @@
 """An assignment's statements: built in, typed or uploaded."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import islice
@@ -14,7 +15,9 @@ from reflectory_shared.words import visible
 MAX_STATEMENTS = 200
 MAX_CHARACTERS = 2000
 PAGE = 5
-COLUMNS = ("response", "simple", "complex")
+COLUMNS = ("statement", "simple", "complex")
+
+_BULLET = re.compile(r"^\s*(\d+[.)]|[•*-])\s+")
 
 
 @cache
@@ -27,7 +30,9 @@ def typed(text: str) -> list[Statement]:
     return _statements(
         Row(
             f"Line {number}",
-            dict(zip(COLUMNS, line.replace("\t", "|").split("|", 2), strict=False)),
+            dict(
+                zip(COLUMNS, _BULLET.sub("", line).replace("\t", "|").split("|", 2), strict=False)
+            ),
         )
         for number, line in enumerate(text.splitlines(), start=1)
         if line.strip()
@@ -42,8 +47,7 @@ def uploaded(name: str, content: bytes) -> list[Statement]:
         try:
             return _statements(read_table(path, COLUMNS[:1], COLUMNS[1:]))
         except (SetupError, InvalidRequestError) as error:
-            detail = error.detail.replace("columns response", "column statement")
-            raise InvalidRequestError(detail.replace(str(path), "The file")) from None
+            raise InvalidRequestError(error.detail.replace(str(path), "The file")) from None
 
 
 def pages_of(statements: list[Statement]) -> list[list[Statement]]:

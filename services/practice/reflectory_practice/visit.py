@@ -75,8 +75,6 @@ class Visit:
         await self.site.visitors.hit(self.request.client.host if self.request.client else "")
 
     def sign_in(self, role: str, account: Instructor | Student) -> None:
-        """Whoever used this browser before is signed out."""
-        self.cookie.clear()
         self.cookie[role] = accounts.ticket(account)
 
     def signed_in(self, db: Session, table: type[Account], role: str) -> Account | None:

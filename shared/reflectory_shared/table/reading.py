@@ -129,6 +129,8 @@ def _workbook(path: Path, is_header: IsHeader) -> Table | None:
         for index, sheet in enumerate(found):
             for number, cells in enumerate(islice(sheet.values, HEADER_WITHIN_LINES), start=1):
                 if is_header(header := _header(cells)):
+                    width = max(len(_header(row)) for row in sheet.values)
+                    header += [f"column {n + 1}" for n in range(len(header), width)]
                     tables[sheet.title] = _table(path, header, partial(rows, index, number))
                     break
     if len(tables) > 1:

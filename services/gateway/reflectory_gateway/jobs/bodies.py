@@ -50,10 +50,14 @@ class Job(Reply):
 
     id: str
     kind: Kind
-    status: Literal["open", "running", "done", "cancelled"] | str
+    status: Literal["open", "running", "done", "cancelled", "failed"] | str
     total: int
     done: int = Field(description="Items that have a result, which may be an error.")
     failed: int
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("open", "running")
 
 
 class Outcome(Reply):

@@ -33,16 +33,18 @@ redis.call('HSET', KEYS[1], 'state', ARGV[3], 'total', total, 'bytes', bytes)
 {_RENEW}"""
 _RECORD = f"""
 local state, done = unpack(redis.call('HMGET', KEYS[1], 'state', 'done'))
-if state == 'cancelled' or done ~= ARGV[2] then return end
+if (state ~= 'open' and state ~= 'closed') or done ~= ARGV[2] then return end
+redis.call('LTRIM', KEYS[2], #ARGV - 3, -1) -- A full Redis runs a script that frees memory first.
 redis.call('RPUSH', KEYS[3], unpack(ARGV, 4))
-redis.call('LTRIM', KEYS[2], #ARGV - 3, -1)
 redis.call('HINCRBY', KEYS[1], 'done', #ARGV - 3)
 redis.call('HINCRBY', KEYS[1], 'failed', ARGV[3])
 {_RENEW}"""
-_CANCEL = """
+_STOP = """
+redis.call('UNLINK', KEYS[2])
 local state, total, done = unpack(redis.call('HMGET', KEYS[1], 'state', 'total', 'done'))
-if state == 'open' or total ~= done then redis.call('HSET', KEYS[1], 'state', 'cancelled') end
-redis.call('UNLINK', KEYS[2])"""
+if state == 'open' or (state == 'closed' and total ~= done) then
+  redis.call('HSET', KEYS[1], 'state', ARGV[2])
+end"""
 
 
 @asynccontextmanager
@@ -96,12 +98,12 @@ class Ledger:
     async def page(self, job: Job, offset: int, limit: int) -> Page:
         texts = await self._redis.lrange(_keys(job.id)[2], offset, offset + limit - 1)
         end = offset + len(texts)
-        over = job.status in ("done", "cancelled") and end >= job.done
+        over = job.ended and end >= job.done
         results = list(map(Outcome.model_validate_json, texts))
         return Page(results=results, next_offset=None if over else end)
 
-    async def cancel(self, job: str) -> None:
-        await self._run(_CANCEL, job)
+    async def stop(self, job: str, status: str) -> None:
+        await self._run(_STOP, job, status)
 
     async def delete(self, job: str) -> None:
         await self._redis.unlink(*_keys(job))

@@ -66,7 +66,7 @@ def router(ledger: Ledger | None, settings: Settings) -> APIRouter:
     @routes.post("/jobs/{id}/cancel")
     async def cancel_job(job: Owned, call: Request, jobs: Jobs) -> Job:
         """Drop the items that are left, and keep the results."""
-        await jobs.cancel(job.id)
+        await jobs.stop(job.id, "cancelled")
         return await owned(job.id, call, jobs)
 
     @routes.delete("/jobs/{id}", status_code=204)

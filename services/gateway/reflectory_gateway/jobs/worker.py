@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from contextvars import ContextVar
 from datetime import timedelta
+from itertools import takewhile
 
 from docket import Docket, Perpetual, Worker
 from fastapi import FastAPI
@@ -29,6 +30,7 @@ from reflectory_shared.wire import Item, ReflectReply, Score
 
 ITEMS_AT_ONCE = {"score": 32, "reflect": 4}
 JOBS_AT_ONCE = 2
+MAX_FAILED = 100
 PAUSE = timedelta(seconds=1)
 LEASE = timedelta(seconds=6)  # A dead worker's job goes to another after this long.
 PASSING = (UnavailableError, UnreachableError, BackendTimeoutError)
@@ -84,45 +86,42 @@ async def advance(name: str, renewal: Perpetual = RENEWAL) -> None:
     context.bulk.set(True)
     try:
         async with reaching_redis():
-            job, items = await ledger.next_items(name, max(ITEMS_AT_ONCE.values()))
-        if not job or job.status in ("done", "cancelled"):
-            renewal.cancel()
-        elif not items:
-            renewal.after(PAUSE)
-        else:
-            outcomes = await _outcomes(job, items[: ITEMS_AT_ONCE[job.kind]], upstream, settings)
-            async with reaching_redis():
-                await ledger.record(job, outcomes)
-    except PASSING:
+            job, texts = await ledger.next_items(name, max(ITEMS_AT_ONCE.values()))
+        if not job or job.ended:
+            return renewal.cancel()
+        outcomes = await _outcomes(job, texts[: ITEMS_AT_ONCE[job.kind]], upstream, settings)
+        if not outcomes:
+            return renewal.after(PAUSE)
+        async with reaching_redis():
+            await ledger.record(job, outcomes)
+            if job.failed >= MAX_FAILED and all(outcome.error for outcome in outcomes):
+                await ledger.stop(name, "failed")  # As when a quota is spent.
+    except UnavailableError:
         renewal.after(PAUSE)
 
 
 async def _outcomes(
     job: Job, texts: list[str], upstream: Upstream, settings: Settings
 ) -> list[Outcome]:
-    """A fault that will pass is raised, so that these items are tried again. Others are results."""
+    """Those before the first item that met a fault which will pass. Other faults are results."""
 
-    async def alone(index: int, item: Item | ReflectItem) -> Outcome:
+    async def attempt(index: int, item: Item | ReflectItem) -> Outcome | None:
         result: ReflectReply | Score
         try:
             if isinstance(item, Item):
                 [result] = (await scoring.score([item], upstream, settings)).results
-            else:  # Time spent giving way must not cost an item its attempts.
-                result = await loop.reflect(item, upstream, settings, timed=False)
+            else:  # With no deadline, time spent giving way costs an item no attempts.
+                result = await loop.reflect(item, upstream, settings, deadline=None)
         except PASSING:
-            raise
+            return None
         except ReflectoryError as error:
             problem = Problem.of(error.status, error.code, error.detail)
             return Outcome(index=index, id=item.id, error=problem)
         return Outcome(index=index, id=item.id, result=result)
 
     parse = Item.model_validate_json if job.kind == "score" else ReflectItem.model_validate_json
-    tasks = [asyncio.create_task(alone(at, parse(text))) for at, text in enumerate(texts, job.done)]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
+    tries = (attempt(index, parse(text)) for index, text in enumerate(texts, job.done))
+    return [outcome for outcome in takewhile(bool, await asyncio.gather(*tries)) if outcome]
 
 
 def _docket(settings: Settings) -> Docket:

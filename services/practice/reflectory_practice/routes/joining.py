@@ -22,9 +22,8 @@ def course_by(invite: str, db: Session) -> Course:
 def invitation(invite: str, visit: Visiting) -> Response:
     with visit.transaction() as db:
         course = course_by(invite, db)
-        if visit.signed_in(db, Student, invite):
-            return go_to(f"/practice/course/{invite}")
-    return visit.page("join", course=course)
+        student = visit.signed_in(db, Student, invite)  # On a shared computer, it may be another.
+    return visit.page("join", course=course, student=student)
 
 
 @router.post("/join/{invite}")

@@ -74,5 +74,5 @@ async def _score(visit: Visit, response: str, question: str = "") -> dict[str, A
 def _exercise(number: int) -> dict[str, Any]:
     rows = statements.built_in()
     [row] = found(rows[number - 1 : number])
-    statement = Statement(text=row["response"], simple=row["simple"], complex=row["complex"])
+    statement = Statement(text=row["statement"], simple=row["simple"], complex=row["complex"])
     return {"statement": statement, "number": number, "count": len(rows), "topic": row["topic"]}

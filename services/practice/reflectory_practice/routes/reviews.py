@@ -60,11 +60,17 @@ def by_assignment(id: Number, number: Number, visit: Visiting) -> Response:
         )
 
 
-@router.get("/statements/{number}")
+@router.api_route("/statements/{number}", methods=["GET", "POST"])
 def by_statement(id: Number, number: Number, visit: Visiting) -> Response:
     with visit.transaction() as db:
         course = own_course(visit, db, id)
         statement = _statement(db, course, number)
+        if text := visit.text("statement"):
+            statement.text = text
+            for style in ("simple", "complex"):
+                if (answer := visit.text(style) or None) != getattr(statement, style):
+                    setattr(statement, style, answer)
+                    setattr(statement, f"{style}_generated", False)
         work = Progress.where(db, Statement.id == number)
         return visit.page("statement", course=course, statement=statement, work=work)
 

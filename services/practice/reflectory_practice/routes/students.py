@@ -60,7 +60,14 @@ def overview(invite: str, visit: Visiting) -> Response:
         course, student = _student(visit, db, invite)
         progress = Progress.where(db, Attempt.student_id == student.id)
         done = set(db.scalars(select(Survey.assignment_id).filter_by(student_id=student.id)))
-        return visit.page("course", course=course, student=student, progress=progress, done=done)
+        return visit.page(
+            "course",
+            course=course,
+            student=student,
+            progress=progress,
+            done=done,
+            pages_of=pages_of,
+        )
 
 
 @router.get("/{id}")
@@ -84,7 +91,7 @@ def write(invite: str, id: Number, number: Number, visit: Visiting) -> Response:
 
 @router.post("/{id}/write/{number}")
 def save_or_submit(invite: str, id: Number, number: Number, visit: Visiting) -> Response:
-    """Only the fields that were sent change, so a second device overwrites no others."""
+    """The script sends only what was typed, so a second device overwrites nothing else."""
     action = visit.text("action")
     with visit.transaction() as db:
         desk = Desk(visit, db, invite, id)
@@ -101,8 +108,11 @@ def save_or_submit(invite: str, id: Number, number: Number, visit: Visiting) -> 
             return visit.page("write", error, desk=desk, number=number, saved=visit.form)
         for (statement, slot), text in fields.items():
             key = {"student_id": desk.student.id, "statement_id": statement.id, "slot": slot}
+            if action == "submit":  # A draft that differs was written on another device.
+                db.execute(delete(Draft).filter_by(**key, text=text))
+                continue
             db.execute(delete(Draft).filter_by(**key))
-            if text and action != "submit" and text not in desk.tried(statement):
+            if text and text not in desk.tried(statement):
                 db.add(Draft(**key, text=text))
     if action == "autosave":
         return Response(status_code=204)
