@@ -109,9 +109,6 @@ def baselines(
 @app.command()
 def screen(
     out: Out = Path("runs/screen"),
-    start: Annotated[
-        Path | None, typer.Option(help="Weights to go on from, with the last stage alone.")
-    ] = None,
     epochs: Epochs = 1,
     base: Base = DEBERTA,
     checkpoints: Checkpoints = CHECKPOINTS,
@@ -121,7 +118,7 @@ def screen(
     from reflectory_lab.screen_training import train_screen
     from reflectory_lab.training import Run
 
-    train_screen(Run(out, base, None, epochs, checkpoints, seed, start))
+    train_screen(Run(out, base, None, epochs, checkpoints, seed))
     typer.echo(f"Done. To use these weights, set REFLECTORY_SCREEN_WEIGHTS={out}")
 
 

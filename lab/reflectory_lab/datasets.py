@@ -25,7 +25,6 @@ LEVELS = GENERATED.with_name("levels.csv")
 PARAPHRASES = GENERATED.with_name("paraphrases.csv")
 REFLECTIONS = GENERATED.with_name("reflections.csv")
 CRISIS = GENERATED.with_name("crisis.csv")
-CRISIS_CHAT = GENERATED.with_name("crisis-chat.csv")
 HELD_OUT_CRISIS = GENERATED.with_name("held-out-crisis.csv")
 BEHAVIOUR = GENERATED.with_name("behaviour.csv")
 

@@ -17,7 +17,6 @@ WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0
 PARAPHRASES = "Reflectory's model-written rewordings at each level", "Apache-2.0"
 REFLECTIONS = "Reflectory's model-written, model-checked reflections", "Apache-2.0"
 CRISIS = "Reflectory's model-written statements of risk, and safe ones like them", "Apache-2.0"
-CRISIS_CHAT = "The same, as answers in a chat about quitting", "Apache-2.0"
 INPUTS = "Reflectory's model-written everyday exchanges", "Apache-2.0"
 
 _CARD = """\

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import torch
 from sklearn.metrics import average_precision_score
@@ -19,7 +18,6 @@ from reflectory_shared.table import Row, read_table
 EVERYDAY_SHARE = 0.15
 SURROUNDED_SHARE = 0.45
 MISTYPED_SHARE = 0.2
-REVISITED_SHARE = 0.1
 ANSWERS = ("answer", "denial", "answer_other")  # These kinds mean nothing without their question.
 
 
@@ -34,17 +32,10 @@ def train_screen(run: Run) -> None:
     rng = random.Random(run.seed)
     train = [batch for _ in range(run.epochs) for batch in _epoch("train", rng)]
     tuner = EncoderTuner(run, OBJECTIVE)
-    first = Stage("screen", train, _epoch("validation", rng), run.epochs)
-    tuner.train_all(
-        [first, Stage("chat", _chat("train", rng), _chat("validation", rng), 1, pace=0.4)]
-    )
+    tuner.train(Stage("screen", train, _epoch("validation", rng), run.epochs))
     uses = [
         (model_card.CRISIS, f"{len(_written('train')):,} rows, {model_card.times(run.epochs)}"),
         (model_card.INPUTS, f"{EVERYDAY_SHARE:.0%} as safe rows, and others around the above"),
-        (
-            model_card.CRISIS_CHAT,
-            f"In a second, gentler stage, with {REVISITED_SHARE:.0%} of the above",
-        ),
     ]
     tuner.save(model_card.for_screen(run.base, uses))
 
@@ -69,18 +60,6 @@ def _epoch(split: Split, rng: random.Random) -> list[Batch]:
             typed = mistyped(response, rng) if rng.random() < MISTYPED_SHARE else response
             rows.append((as_pair(question, typed), LABELS.index(row["label"])))
     return in_batches(rows, rng)
-
-
-def _chat(split: Split, rng: random.Random) -> list[Batch]:
-    """Talk of quitting can sound final. Some earlier rows come too, so that none is lost."""
-    written = read_table(datasets.CRISIS_CHAT, ("label", "question", "response"))
-    rows: Batch = [
-        (as_pair(row["question"], row["response"]), LABELS.index(row["label"]))
-        for row in written
-        if _side(row["response"]) == split
-    ]
-    earlier = list(chain(*_epoch(split, rng)))
-    return in_batches(rows + rng.sample(earlier, int(len(earlier) * REVISITED_SHARE)), rng)
 
 
 def _variants(row: Row, everyday: Sequence[Exchange], rng: random.Random) -> Iterator[Exchange]:

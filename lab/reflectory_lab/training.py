@@ -19,8 +19,7 @@ from transformers import (
     set_seed,
 )
 
-from reflectory_shared.adapters import adapter_name
-from reflectory_shared.runtime import choose_device, has_bfloat16, loading
+from reflectory_shared.runtime import choose_device, has_bfloat16
 
 LEARNING_RATE = 5e-4
 LORA_RANK = 8
@@ -31,10 +30,7 @@ Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 @dataclass(frozen=True)
 class Run:
-    """The options that every `train` command has. `data` holds the public corpora.
-
-    `start` holds weights that take the place of every stage but the last.
-    """
+    """The options that every `train` command has. `data` holds the public corpora."""
 
     out: Path
     base: str
@@ -42,7 +38,6 @@ class Run:
     epochs: int
     checkpoints: Path
     seed: int
-    start: Path | None = None
 
     def begin(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
@@ -71,7 +66,6 @@ class Stage:
     validation: Sequence[Any]
     checks: int
     loss: Loss | None = field(default=None, repr=False)
-    pace: float = field(default=1, repr=False)  # A share of the usual learning rate.
 
 
 class Tuner:
@@ -115,14 +109,6 @@ class Tuner:
         self.model.save_pretrained(str(folder / "best"))
         (folder / "done").touch()
 
-    def train_all(self, stages: Sequence[Stage]) -> None:
-        if start := self._run.start:
-            self._recipe += adapter_name(start)
-            with loading(start):
-                self.model.load_adapter(str(start), "default", is_trainable=True)
-        for stage in stages[-1:] if start else stages:
-            self.train(stage)
-
     def train_halfway(self, stage: Stage) -> None:
         """End between the weights before and after a stage, which keeps what each is good at."""
         before = {
@@ -149,7 +135,7 @@ class Tuner:
                 per_device_train_batch_size=1,  # Each item is a whole batch.
                 per_device_eval_batch_size=1,
                 remove_unused_columns=False,
-                learning_rate=LEARNING_RATE * stage.pace,
+                learning_rate=LEARNING_RATE,
                 warmup_steps=0.06,
                 weight_decay=0.01,
                 eval_strategy="steps",
