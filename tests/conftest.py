@@ -71,6 +71,8 @@ def cli(monkeypatch, capsys):
     """Run the `reflectory` command here. Gives its exit value, output and error output."""
     from reflectory_cli.main import main
 
+    monkeypatch.setattr("reflectory_shared.logs.configure", lambda: None)  # pytest has the logs.
+
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["reflectory", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:

@@ -41,12 +41,12 @@ def test_a_response_is_in_one_split_however_it_is_typed():
 
 def test_labels_as_people_write_them(tmp_path):
     path = tmp_path / "mine.csv"
-    path.write_text("response,reflection,Acceptable\na,b,TRUE\na,b,0\na,,Off topic\n")
+    path.write_text("response,reflection,Acceptable\na,b,TRUE\na,b,0\na,,Off topic\na,unlabelled,\n")
     verdicts = [(e.acceptable, e.fault) for e in datasets.labelled([path])]
     assert verdicts == [(True, ""), (False, ""), (False, "off_topic")]
 
 
-@pytest.mark.parametrize("row", ["a,b,maybe", "a,b,", ",b,yes"])
+@pytest.mark.parametrize("row", ["a,b,maybe", ",b,yes"])
 def test_a_bad_row_names_its_line(tmp_path, row):
     path = tmp_path / "mine.csv"
     path.write_text(f"response,reflection,label\na,b,yes\n{row}\n")

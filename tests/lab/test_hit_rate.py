@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -29,7 +30,10 @@ def counts_in(out):
 def collect(cli, tmp_path):
     (tmp_path / "in.csv").write_text("response,split\n=1+1,dev\nb,dev\nc,dev\nd,dev\ne,test\n")
     # A hit; a hit on the retry; a miss that passes; a fallback after a good first candidate.
-    backend = ScriptedBackend("0.9 good", "0.1 bad", "0.9 good", "0.8 bad", "0.2 good", "0.1 bad")
+    scripts = iter([["0.9 good"], ["0.1 bad", "0.9 good"], ["0.8 bad"], ["0.2 good", "0.1 bad"]])
+    own = defaultdict(lambda: ScriptedBackend(*next(scripts)))
+    backend = ScriptedBackend()
+    backend.generate = lambda prompt, seed: own[prompt.response].generate(prompt, seed)
     with served(system(backend)) as url:
         yield lambda *flags: cli(
             *("evaluate", "replies", tmp_path / "in.csv", "--out", tmp_path / "run"),
