@@ -41,7 +41,9 @@ def test_a_response_is_in_one_split_however_it_is_typed():
 
 def test_labels_as_people_write_them(tmp_path):
     path = tmp_path / "mine.csv"
-    path.write_text("response,reflection,Acceptable\na,b,TRUE\na,b,0\na,,Off topic\na,unlabelled,\n")
+    path.write_text(
+        "response,reflection,Acceptable\na,b,TRUE\na,b,0\na,,Off topic\na,unlabelled,\n"
+    )
     verdicts = [(e.acceptable, e.fault) for e in datasets.labelled([path])]
     assert verdicts == [(True, ""), (False, ""), (False, "off_topic")]
 
