@@ -33,12 +33,12 @@ def load_api(settings: Settings) -> FastAPI:
 
 
 def join(settings: Settings, generator_app: FastAPI, rqc_app: FastAPI) -> FastAPI:
-    clients = (
-        httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=URL)
-        for app in (generator_app, rqc_app)
-    )
-    upstream = Upstream(next(clients), next(clients), settings.backend_timeout_s)
+    upstream = Upstream(_inner(generator_app), _inner(rqc_app), settings.backend_timeout_s)
     return gateway.create_app(settings, upstream, work=True)
+
+
+def _inner(app: FastAPI) -> httpx.AsyncClient:
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=URL)
 
 
 def client_of(api: FastAPI) -> AsyncClient:

@@ -1,12 +1,10 @@
 """Sheets for a labeller: shuffled, with no system or score to be seen."""
 
-import csv
-import io
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from reflectory_shared.table import Row, as_text, read_table
+from reflectory_shared.table import Row, as_text, read_table, write_table
 
 Key = tuple[str, ...]
 
@@ -30,6 +28,4 @@ def write_sheet(
             answers[key] = [row[column] for column in asked]
     lines = [(*key, *given) for key, given in sorted(answers.items())]
     random.Random(0).shuffle(lines)
-    text = io.StringIO()
-    csv.writer(text).writerows([(*shown, *asked), *lines])
-    path.write_text(text.getvalue(), encoding="utf-8-sig", newline="")
+    write_table(path, (*shown, *asked), lines)

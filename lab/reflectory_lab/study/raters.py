@@ -9,12 +9,11 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix, roc_curve
 
 from reflectory_lab.datasets import Example, example_of
 from reflectory_lab.metrics import grouped, rate
+from reflectory_lab.study.files import ROLES
 from reflectory_lab.study.findings import Finding
 from reflectory_lab.study.results import Scored
 from reflectory_shared.errors import SetupError
 from reflectory_shared.table import Row, read_table, write_table
-
-SHOWN = ("question", "response", "reflection")
 
 Labels = dict[str, Example]  # By a row's id.
 
@@ -26,7 +25,7 @@ def export(rows: Iterable[Scored], out: Path, count: int | None) -> int:
     unique = {row.id: row for row in rows if row.acceptability is not None}
     chosen = sorted(unique.items())[:count]
     lines = [(name, row.question, row.response, row.reflection, "") for name, row in chosen]
-    write_table(out, ("id", *SHOWN, "label"), lines)
+    write_table(out, ("id", *ROLES, "label"), lines)
     return len(lines)
 
 
@@ -38,7 +37,7 @@ def read(sheet: Path, rows: Sequence[Scored]) -> Labels:
             continue
         if not (row := known.get(name := line["id"].casefold())):
             raise SetupError(f"{line.place}: the results have no row with this id.")
-        texts = {column: getattr(row, column) for column in SHOWN}
+        texts = {column: getattr(row, column) for column in ROLES}
         label = example_of(Row(line.place, texts | {"label": line["label"]}))
         if labels.setdefault(name, label) != label:
             raise SetupError(f"{line.place}: this id has two labels. Give each rater a sheet.")
@@ -63,7 +62,7 @@ def save(labels: Labels, out: Path) -> None:
         (e.question, e.response, e.reflection, e.fault or ("yes" if e.acceptable else "no"))
         for e in labels.values()
     )
-    write_table(out, (*SHOWN, "label"), lines)
+    write_table(out, (*ROLES, "label"), lines)
 
 
 def true_hits(rows: Sequence[Scored], labels: Labels) -> list[bool]:

@@ -26,9 +26,10 @@ def findings(plan: Plan, journal: Journal, sheets: Sequence[Path]) -> list[Findi
     measure = "Labelled hit rate" if labels else "The filter's pass rate"
 
     found = rates.summarise(rows, figures=True)
-    extra = [
-        Finding(measure, ("Point", "Rate (95% interval)"), [(n, rate(h)) for n, h in hits.items()])
-    ] * bool(labels)
+    extra = []
+    if labels:
+        labelled = [(name, rate(own)) for name, own in hits.items()]
+        extra.append(Finding(measure, ("Point", "Rate (95% interval)"), labelled))
     if axis := next((name for name in NUMBERS if name in plan.varied), None):
         lines: dict[str, dict[float, list[bool]]] = {}
         for point in plan.points:

@@ -26,6 +26,7 @@ async def reflect(
 ) -> ReflectReply:
     seed = secrets.randbits(31) if request.seed is None else request.seed
     enough = settings.chosen_profile.good_enough
+    earlier = history.earlier(request, history.GENERATOR_CHARACTERS)
     candidates: list[Candidate] = []
     try:
         async with asyncio.timeout_at(deadline):
@@ -33,11 +34,14 @@ async def reflect(
             while not (
                 stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
             ):
-                written = await upstream.generate(_order(request, draft, candidates, seed))
+                written = await upstream.generate(
+                    _order(request, earlier.turns, draft, candidates, seed)
+                )
                 texts = [(request, each.reflection) for each in written]
                 classified = await classify(texts, upstream, settings)
                 models |= {"generator": written[0].model, **classified.models}
                 for each, verdict in zip(written, classified.verdicts, strict=True):
+                    each.truncated |= earlier.cut
                     candidates.append(_judge(request, each, verdict, settings.threshold))
     except TimeoutError:
         if not candidates:
@@ -81,11 +85,11 @@ async def _screen(
 
 
 def _order(
-    request: ReflectRequest, draft: str, tried: list[Candidate], seed: int
+    request: ReflectRequest, earlier: list[str], draft: str, tried: list[Candidate], seed: int
 ) -> GenerateRequest:
     return GenerateRequest(
         **request.model_dump(include={"question", "response", "primers", "style"}),
-        earlier=history.earlier(request, history.GENERATOR_CHARACTERS).turns,
+        earlier=earlier,
         draft=draft,
         avoid=[*history.last_said(request), *(candidate.reflection for candidate in tried)],
         seed=seed,
@@ -98,7 +102,6 @@ def _judge(
     request: ReflectRequest, written: Generated, verdict: Verdict, threshold: float
 ) -> Candidate:
     verdict.truncated |= written.truncated
-    verdict.truncated |= history.earlier(request, history.GENERATOR_CHARACTERS).cut
     broken = broken_rules(request.response, written.reflection)
     if not written.finished:
         broken.append("malformed")
