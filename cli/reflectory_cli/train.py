@@ -146,14 +146,16 @@ def generator(
 
 @app.command()
 def sample(
-    inputs: Annotated[list[Path], typer.Argument(help="Tables of question and response.")],
+    inputs: Annotated[list[Path], typer.Argument(help="Tables of question, response and earlier.")],
     out: Annotated[Path, typer.Option(help="A CSV file. The same command resumes it.")],
     split: OnlySplit = None,
     seed: Annotated[int, typer.Option(help="Decides the primers and the sampling.")] = 0,
+    candidates: Annotated[int, typer.Option(min=1, max=8, help="For each input.")] = 1,
     profile: Profile = None,
 ) -> None:
     """Write a local generator's unfiltered output, to be labelled."""
     from reflectory_lab import datasets, sampling
     from reflectory_shared.settings import load_settings
 
-    sampling.sample(load_settings(profile=profile), datasets.exchanges(inputs, split), out, seed)
+    rows = [row for path in inputs for row in datasets.inputs(path, split, "earlier")]
+    sampling.sample(load_settings(profile=profile), rows, out, seed, candidates)

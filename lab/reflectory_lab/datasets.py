@@ -18,6 +18,8 @@ Split = Literal["train", "validation", "test"]
 Exchange = tuple[str, str]
 
 GENERATED = Path(str(files("reflectory_lab.data") / "generated.csv"))
+TUNED = GENERATED.with_name("tuned.csv")
+LINKS = GENERATED.with_name("links.csv")
 TWINS = GENERATED.with_name("twins.csv")
 HELD_OUT_TWINS = GENERATED.with_name("held-out-twins.csv")
 RELABELLED = GENERATED.with_name("relabelled.csv")
@@ -36,7 +38,7 @@ FAILS = ("unacceptable", "0", "0.0", "no", "n", "false", "bad", "fail")
 class Example:
     """A triple and its verdict. `fault` is the rubric's code, where the label gave one.
 
-    `grade` is a second labeller's: the chance that a careful one would pass it.
+    `grade` is the chance that a careful labeller would pass it.
     """
 
     question: str
@@ -45,18 +47,24 @@ class Example:
     acceptable: bool
     fault: str = ""
     grade: float | None = None
+    earlier: str = ""
 
     @property
     def triple(self) -> Triple:
-        return Triple(question=self.question, response=self.response, reflection=self.reflection)
+        return Triple(
+            question=self.question,
+            response=self.response,
+            reflection=self.reflection,
+            earlier=self.earlier,
+        )
 
 
 def labelled(paths: Sequence[Path]) -> list[Example]:
-    """Read tables of question (optional), response, reflection and any label."""
+    """Read tables of response, reflection and any label, with an optional question and earlier."""
     return [
         example_of(row)
         for path in paths
-        for row in read_table(path, ("response", "reflection", "label"), ("question",))
+        for row in read_table(path, ("response", "reflection", "label"), ("question", "earlier"))
         if row["label"]
     ]
 
@@ -71,12 +79,13 @@ def example_of(row: Row) -> Example:
     if not row["response"]:
         raise SetupError(f"{row.place}: the response is empty.")
     fault = label if label in FAULTS else ""
-    return Example(row["question"], row["response"], row["reflection"], label in PASSES, fault)
+    texts = row["question"], row["response"], row["reflection"]
+    return Example(*texts, label in PASSES, fault, earlier=row["earlier"])
 
 
-def graded() -> list[Example]:
-    """Our generator output, with the grade from 0 to 10 that its training rows have."""
-    rows = read_table(GENERATED, ("question", "response", "reflection", "label", "grade"))
+def graded(path: Path) -> list[Example]:
+    """The rows of one of our files that have a grade, from 0 to 10."""
+    rows = read_table(path, ("question", "response", "reflection", "label", "grade"), ("earlier",))
     return [replace(example_of(row), grade=int(row["grade"]) / 10) for row in rows if row["grade"]]
 
 

@@ -11,6 +11,7 @@ import torch
 from transformers import AutoTokenizer
 
 from reflectory_lab.training import Objective, Run, Tuner, lower_layers
+from reflectory_rqc.economies import skip_unused_positions
 from reflectory_rqc.encoder import LABELS_FILE, load_base
 from reflectory_rqc.encoding import encode
 from reflectory_shared.inner import Triple
@@ -40,6 +41,7 @@ class EncoderTuner(Tuner):
             pretrained = load_base(
                 run.base, len(objective.labels), dtype=torch.float32, attn_implementation="eager"
             )
+        skip_unused_positions(pretrained)
         super().__init__(
             run,
             pretrained,

@@ -1,4 +1,4 @@
-"""The recipe for the filter's models: MSRP, reflections, a graded pass, then calibration."""
+"""The recipe for the filter's models: MSRP, reflections, two graded passes, then calibration."""
 
 import random
 import re
@@ -24,6 +24,7 @@ UNTIDY_SHARE = 0.15
 GRADE_WEIGHT = 0.6
 REVISITED_SHARE = 0.12
 AS_CLIENT_SHARE = 0.05
+REMINDER_SHARE = 0.04
 
 
 def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
@@ -79,6 +80,10 @@ def train_filter(
         rows = _graded_pass(random.Random(seed))
         stages.append(Stage("graded", _batches(rows, seed), _batches(validation, seed), 1))
         uses.append((model_card.GRADED, f"{len(rows):,} rows, once, after the above"))
+        rows, tuned = _tuned_pass(random.Random(seed)), datasets.labelled([datasets.TUNED])
+        validation = datasets.part(tuned, "validation")
+        stages.append(Stage("tuned", _batches(rows, seed), _batches(validation, seed), 1))
+        uses.append((model_card.TUNED, f"{len(rows):,} rows with links and twins, once, last"))
 
     tuner = EncoderTuner(run, OBJECTIVE)
     for stage in stages:
@@ -123,12 +128,19 @@ def _batches(examples: Sequence[Example], seed: int) -> list[Batch]:
 
 def _graded_pass(rng: random.Random) -> list[Example]:
     """Real output again, since it is the hard part, with enough twins that none is forgotten."""
-    rows = datasets.part(datasets.graded(), "train")
+    rows = datasets.part(datasets.graded(datasets.GENERATED), "train")
     twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
     rows += rng.sample(twins, int(len(twins) * REVISITED_SHARE))
     good = [twin for twin in twins if twin.acceptable and " your " in twin.reflection]
     rows += map(_as_client, rng.sample(good, min(len(good), int(len(twins) * AS_CLIENT_SHARE))))
     return _some_untidy(rows, rng)
+
+
+def _tuned_pass(rng: random.Random) -> list[Example]:
+    """What the shipped generator gets wrong, and true and false links to earlier turns."""
+    rows = datasets.part(datasets.graded(datasets.TUNED) + datasets.graded(datasets.LINKS), "train")
+    twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
+    return _some_untidy(rows + rng.sample(twins, int(len(twins) * REMINDER_SHARE)), rng)
 
 
 def _as_client(example: Example) -> Example:

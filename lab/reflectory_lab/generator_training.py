@@ -12,7 +12,8 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from reflectory_generator.prompt import Prompt
-from reflectory_lab import datasets, model_card
+from reflectory_lab import datasets, model_card, preferences
+from reflectory_lab.datasets import Split
 from reflectory_lab.training import Run, Stage, Tuner, lower_layers
 from reflectory_shared.errors import SetupError
 from reflectory_shared.runtime import loading
@@ -22,6 +23,9 @@ PACK_TRIPLES = 9  # Eight primers and a target.
 PACK_CHARACTERS = 3000  # About 800 tokens, within GPT-2's context.
 STYLED_SHARE = 0.3  # Of simple reflections. A complex one always shows its level.
 TUNED_LAYERS = 16
+REVISITED_TRIPLES = (
+    2  # As primers in the second stage, so that styles and drafts are not forgotten.
+)
 IGNORED = -100
 
 Pack = list[tuple[str, str]]  # Each triple's prompt, and the reflection that completes it.
@@ -49,7 +53,22 @@ def train_generator(run: Run, paths: Sequence[Path]) -> None:
     tuner.train(Stage("generator", packs, _packs(validation, rng), run.epochs))
     source = model_card.own_files(paths) if paths else model_card.REFLECTIONS
     use = f"{len(train):,} triples, {model_card.times(run.epochs)}, {PACK_TRIPLES} to a sequence"
-    tuner.save(model_card.for_generator(run.base, [(source, use)]))
+    uses = [(source, use)]
+    if not paths:
+        trees, held_out_trees = _trees("train", train, rng), _trees("validation", validation, rng)
+        branching = partial(preferences.collate, tokenizer)
+        tuner.train(Stage("preferences", trees, held_out_trees, 1, preferences.loss, branching))
+        contests = sum(len(tree.contests) for tree in trees)
+        uses.append((model_card.TUNED, f"{contests:,} inputs, once, better against worse"))
+    tuner.save(model_card.for_generator(run.base, uses))
+
+
+def _trees(split: Split, triples: Sequence[Row], rng: random.Random) -> list[preferences.Tree]:
+    candidates = datasets.part(datasets.graded(datasets.TUNED), split)
+    return [
+        preferences.Tree(_packs(rng.sample(triples, REVISITED_TRIPLES), rng)[0], contests)
+        for contests in preferences.contests(candidates, rng)
+    ]
 
 
 def collate(tokenizer: Any, packs: list[Pack]) -> dict[str, Any]:

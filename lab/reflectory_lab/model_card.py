@@ -13,6 +13,7 @@ PAIR = "PAIR (Min et al.), by two MI experts and crowd workers", "its repository
 ANNOMI = "AnnoMI (Wu et al.), demonstration dialogues coded by experts", "none stated"
 LABELLED = "Reflectory's model-labelled generator output and model-written twins", "Apache-2.0"
 GRADED = "That output, model-graded a second time, and a few of those twins", "Apache-2.0"
+TUNED = "The tuned generator's own output, model-graded, with model-written repairs", "Apache-2.0"
 WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0"
 PARAPHRASES = "Reflectory's model-written rewordings at each level", "Apache-2.0"
 REFLECTIONS = "Reflectory's model-written, model-checked reflections", "Apache-2.0"

@@ -11,17 +11,19 @@ from rich.progress import track
 from reflectory_generator.local import LocalBackend
 from reflectory_generator.primers import draw, load_primers
 from reflectory_generator.prompt import Prompt
-from reflectory_lab.datasets import Exchange
 from reflectory_shared.errors import SetupError
 from reflectory_shared.settings import Settings
-from reflectory_shared.table import read_table
+from reflectory_shared.table import Row, read_table
 
 BATCH_SIZE = 24
-COLUMNS = ("question", "response", "reflection", "label", "generator", "temperature")
+GIVEN = ("earlier", "question", "response")
+COLUMNS = (*GIVEN, "reflection", "label", "generator", "temperature")
 
 
-def sample(settings: Settings, inputs: Sequence[Exchange], out: Path, seed: int) -> None:
-    """Add a row to `out` for each input that this model, at this temperature, has not answered."""
+def sample(
+    settings: Settings, inputs: Sequence[Row], out: Path, seed: int, candidates: int
+) -> None:
+    """Add rows to `out` for each input that this model, at this temperature, has not answered."""
     profile = settings.chosen_profile
     if profile.backend != "local":
         raise SetupError("Sampling needs a local model. Choose another profile.")
@@ -30,25 +32,37 @@ def sample(settings: Settings, inputs: Sequence[Exchange], out: Path, seed: int)
     primers, backend = load_primers(settings.primer_file), LocalBackend(settings)
     source = backend.model.name, str(profile.temperature)
     done = {
-        (row["question"], row["response"])
+        _given(row)
         for row in (read_table(out, COLUMNS) if out.exists() else ())
         if (row["generator"], row["temperature"]) == source
     }
 
-    async def answer(batch: list[Exchange]) -> list[tuple[str, ...]]:
+    async def answer(batch: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
         rng = random.Random(f"{seed} {batch[0]}")
         choice = rng.randrange(profile.primer_sets or 2**31)
-        prompts = (Prompt.of(draw(primers, profile.primers, r, choice), q, r) for q, r in batch)
+        batch = [given for given in batch for _ in range(candidates)]
+        prompts = (
+            Prompt.of(draw(primers, profile.primers, response, choice), question, response).noting(
+                earlier, ""
+            )
+            for earlier, question, response in batch
+        )
         written = await asyncio.gather(*(backend.generate(p, rng.getrandbits(31)) for p in prompts))
-        return [(*e, w.reflection, "", *source) for e, w in zip(batch, written, strict=True)]
+        rows = ((*e, w.reflection, "", *source) for e, w in zip(batch, written, strict=True))
+        return list(dict.fromkeys(rows))
 
     # Like lengths share a batch, which wastes the least padding.
-    waiting = sorted(set(inputs) - done, key=lambda pair: (len("".join(pair)), pair))
+    waiting = sorted(set(map(_given, inputs)) - done, key=lambda e: (len("".join(e)), e))
+    size = max(1, BATCH_SIZE // candidates)
     with out.open("a", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         if file.tell() == 0:
             writer.writerow(COLUMNS)
-        for start in track(range(0, len(waiting), BATCH_SIZE), "Sampling"):
-            batch = waiting[start : start + BATCH_SIZE]
+        for start in track(range(0, len(waiting), size), "Sampling"):
+            batch = waiting[start : start + size]
             writer.writerows(asyncio.run(answer(batch)))
             file.flush()
+
+
+def _given(row: Row) -> tuple[str, ...]:
+    return tuple(row[column] for column in GIVEN)

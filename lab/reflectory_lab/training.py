@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import (
-    EvalPrediction,
     Trainer,
     TrainerCallback,
     TrainerControl,
@@ -58,7 +57,7 @@ class Objective:
 class Stage:
     """One shuffled pass over batches. Of `checks` validations, the best by merit is kept.
 
-    `loss` takes the place of the objective's.
+    `loss` takes the place of the objective's, and `collate` of the tuner's.
     """
 
     name: str
@@ -66,6 +65,7 @@ class Stage:
     validation: Sequence[Any]
     checks: int
     loss: Loss | None = field(default=None, repr=False)
+    collate: Callable[[list[Any]], Any] | None = field(default=None, repr=False)
 
 
 class Tuner:
@@ -149,11 +149,11 @@ class Tuner:
                 disable_tqdm=False,
                 seed=self._run.seed,
             ),
-            self._collate,
+            stage.collate or self._collate,
             stage.train,
             stage.validation,
             callbacks=[_CheckpointOften()],
-            **(_measures(self._objective, stage) if self._objective else {}),
+            **_measures(self._objective, stage),
         )
 
 
@@ -163,18 +163,16 @@ def lower_layers(model: Any, tuned: int) -> str:
     return rf".*\.(layers?|h)\.({numbers})\..*"
 
 
-def _measures(objective: Objective, stage: Stage) -> dict[str, Any]:
+def _measures(objective: Objective | None, stage: Stage) -> dict[str, Any]:
     """Without these, a model is trained and chosen by its own loss."""
-    loss = stage.loss or objective.loss
-
-    def merit(seen: EvalPrediction) -> dict[str, float]:
-        logits, targets = torch.tensor(seen.predictions), torch.tensor(seen.label_ids)
-        return {"merit": objective.merit(logits, targets)}
-
-    return {
-        "compute_loss_func": lambda out, targets, **_: loss(out.logits.float(), targets),
-        "compute_metrics": merit,
-    }
+    measures: dict[str, Any] = {}
+    if loss := stage.loss or (objective.loss if objective else None):
+        measures["compute_loss_func"] = lambda out, targets, **_: loss(out.logits.float(), targets)
+    if objective:
+        measures["compute_metrics"] = lambda seen: {
+            "merit": objective.merit(torch.tensor(seen.predictions), torch.tensor(seen.label_ids))
+        }
+    return measures
 
 
 def _last_whole_checkpoint(folder: Path) -> Path | None:

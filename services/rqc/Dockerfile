@@ -1,6 +1,6 @@
 # Build from the repository root. On Linux, torch brings its own CUDA libraries.
 FROM python:3.11-slim
-ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 HF_HOME=/models
+ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 HF_HOME=/models XDG_CACHE_HOME=/models
 # The image has no C compiler for torch to build Triton kernels with.
 ENV TORCH_DISABLE_NATIVE_JIT=1
 WORKDIR /src

@@ -2,10 +2,14 @@
 
 
 class ReflectoryError(Exception):
-    """The root of the tree. `code` is stable; `detail` names the field or the cause."""
+    """The root of the tree. `code` is stable; `detail` names the field or the cause.
+
+    After a `transient` one, the same request may succeed later.
+    """
 
     status = 500
     code = "internal_error"
+    transient = False
 
     def __init__(self, detail: str, *, retry_after: int | None = None) -> None:
         super().__init__(detail)
@@ -58,6 +62,7 @@ class RateLimitedError(ReflectoryError):
 
     status = 429
     code = "rate_limited"
+    transient = True
 
 
 class NotConfiguredError(ReflectoryError):
@@ -84,11 +89,7 @@ class BackendError(ReflectoryError):
 class UnreachableError(BackendError):
     """A back end that takes no connection, as while it restarts. Its code is its parent's."""
 
-    ENDING = " cannot be reached."
-
-    @classmethod
-    def of(cls, name: str) -> "UnreachableError":
-        return cls(name + cls.ENDING)
+    transient = True
 
 
 class BackendTimeoutError(BackendError):
@@ -96,6 +97,7 @@ class BackendTimeoutError(BackendError):
 
     status = 504
     code = "backend_timeout"
+    transient = True
 
 
 class UnavailableError(ReflectoryError):
@@ -103,3 +105,4 @@ class UnavailableError(ReflectoryError):
 
     status = 503
     code = "unavailable"
+    transient = True

@@ -24,10 +24,12 @@ class Problem(BaseModel):
     status: int
     code: str
     detail: str
+    transient: bool = False
 
     @classmethod
-    def of(cls, status: int, code: str, detail: str) -> "Problem":
-        return cls(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    def of(cls, status: int, code: str, detail: str, transient: bool = False) -> "Problem":
+        title = HTTPStatus(status).phrase
+        return cls(title=title, status=status, code=code, detail=detail, transient=transient)
 
 
 def error_from(reply: httpx.Response) -> ReflectoryError:
@@ -42,7 +44,7 @@ def error_from(reply: httpx.Response) -> ReflectoryError:
             detail=f"HTTP {reply.status_code}, without a problem document.",
         )
     error = ReflectoryError(problem.detail, retry_after=retry_after(reply.headers))
-    error.status, error.code = problem.status, problem.code
+    error.status, error.code, error.transient = problem.status, problem.code, problem.transient
     return error
 
 

@@ -92,7 +92,7 @@ def problem_response(error: ReflectoryError) -> JSONResponse:
     headers = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
     if error.status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
-    return _respond(Problem.of(error.status, error.code, error.detail), headers)
+    return _respond(Problem.of(error.status, error.code, error.detail, error.transient), headers)
 
 
 def _respond(problem: Problem, headers: Mapping[str, str] | None) -> JSONResponse:

@@ -9,7 +9,12 @@ import pytest
 from fastapi.testclient import TestClient
 
 from reflectory_gateway.app import load_app
-from reflectory_shared.errors import BackendError, BackendTimeoutError, UnavailableError
+from reflectory_shared.errors import (
+    BackendError,
+    BackendTimeoutError,
+    UnavailableError,
+    UnreachableError,
+)
 from reflectory_shared.settings import Settings
 from tests.scripted import ScriptedBackend, ScriptedClassifier, generator_app, served, system
 
@@ -167,3 +172,16 @@ def test_work_stops_in_every_service_when_its_caller_leaves(dead_url):
             caller.request("POST", "/reflect", json.dumps(BODY), JSON)
             assert started.wait(60)
         assert stopped.wait(60)
+
+
+@pytest.mark.parametrize(
+    ("error", "transient"),
+    [
+        (UnreachableError("It is restarting."), True),
+        (UnavailableError("It is busy."), True),
+        (BackendError("The model server cannot be reached."), False),
+    ],
+)
+def test_an_error_says_whether_it_may_pass_whatever_its_words(error, transient):
+    reply = TestClient(system(ScriptedBackend(error))).post("/reflect", json=BODY)
+    assert reply.json()["transient"] is transient

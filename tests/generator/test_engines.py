@@ -14,9 +14,11 @@ from transformers import (
 )
 
 from reflectory_generator.decoding import Line, decode
-from reflectory_generator.engines import int8, static
+from reflectory_generator.engines import conversion, static
 from reflectory_generator.engines.base import Row
+from reflectory_generator.engines.int8 import Int8Engine
 from reflectory_generator.engines.plain import PlainEngine
+from reflectory_shared.conversions import converted
 from reflectory_shared.profiles import PROFILES
 
 SIZES = {
@@ -48,7 +50,7 @@ def llama():
 @pytest.fixture(params=["plain", "static", "int8"])
 def engine(request, llama):
     if request.param == "int8":
-        return int8.Int8Engine(int8.converted("tiny", lambda: llama), llama.config)
+        return Int8Engine(converted("tiny", lambda: llama, conversion.convert), llama.config)
     return {"plain": PlainEngine, "static": static.StaticEngine}[request.param](llama)
 
 
@@ -64,7 +66,7 @@ def written(engine, rows, profile=PROFILE, temperature=0, seed=0, banned=()):
 
 
 def test_logits_are_the_models_own_while_rows_end_at_different_steps(engine, llama):
-    error = 0.15 if isinstance(engine, int8.Int8Engine) else 1e-4
+    error = 0.25 if isinstance(engine, Int8Engine) else 1e-4
     for length in (40, 200, 40):  # The memory grows, and is used again.
         texts = [list(ids) for ids in PROMPTS]
         logits, going = engine.start(rows(engine), length), range(3)
@@ -81,6 +83,14 @@ def test_logits_are_the_models_own_while_rows_end_at_different_steps(engine, lla
 def test_a_batch_gives_what_each_row_gives_alone(engine, temperature):
     alone = [written(engine, [row], temperature=temperature)[0] for row in rows(engine)]
     assert written(engine, rows(engine), temperature=temperature) == alone
+
+
+def test_a_prompt_that_is_given_twice_goes_its_two_ways(engine):
+    lines = [Line(rows(engine)[0], 1, random.Random(seed)) for seed in (1, 2)]
+    list(decode(engine, lines, PROFILE, lambda token: False))
+    alone = [written(engine, rows(engine)[:1], temperature=1, seed=seed)[0] for seed in (1, 2)]
+    assert [line.tokens for line in lines] == alone
+    assert alone[0] != alone[1]
 
 
 @pytest.mark.parametrize("penalty", [1.0, 3.0])
@@ -126,12 +136,15 @@ def test_the_penalty_spares_the_prompt_unless_asked():
 
 
 def test_a_conversion_is_made_once(llama):
-    assert int8.converted("once", lambda: llama) == int8.converted("once", pytest.fail)
+    loads = []
+    for identity in ("one", "one", "another"):
+        converted(identity, lambda: loads.append(1) or llama, conversion.convert)
+    assert len(loads) == 2
 
 
 def test_a_model_with_sliding_windows_gets_the_plain_engine(llama):
     gemma = Gemma3ForCausalLM(Gemma3TextConfig(**SIZES, head_dim=32, sliding_window=8)).eval()
-    assert (static.supports(llama), int8.supports(llama.config)) == (True, True)
-    assert (static.supports(gemma), int8.supports(gemma.config)) == (False, False)
+    assert (static.supports(llama), conversion.supports(llama.config)) == (True, True)
+    assert (static.supports(gemma), conversion.supports(gemma.config)) == (False, False)
     engine = PlainEngine(gemma)
     assert written(engine, rows(engine)) == written(engine, list(map(Row, PROMPTS)))

@@ -213,3 +213,15 @@ async def test_openais_key_is_not_sent_to_another_server(server, monkeypatch):
 def test_missing_settings_fail_at_the_start(model, message):
     with pytest.raises(SetupError, match=message):
         RemoteBackend(Settings(profile="openai", model=model))
+
+
+async def test_calls_past_the_cap_are_refused_until_one_ends(server):
+    backend = server.backend("hang", max_queue=1)
+    hung = asyncio.create_task(backend.generate(PROMPT, 0))
+    while not server.bodies:
+        await asyncio.sleep(0.01)
+    with pytest.raises(ReflectoryError, match="queue is full"):
+        await backend.generate(PROMPT, 1)
+    hung.cancel()
+    await asyncio.wait([hung])
+    assert (await backend.generate(PROMPT, 2)).reflection == "You are tired."

@@ -115,3 +115,10 @@ def test_each_service_is_killed_in_turn_under_load(stack):
     assert [(r["id"], r["result"]["status"]) for r in results(stack, job)] == [
         (n, "accepted") for n in range(160)
     ]
+
+
+def test_a_job_that_only_fails_stops_soon_after_100_errors(stack):
+    poison = [{"response": "a", "reflection": MARKER}] * 400
+    job = f"/jobs/{submit(stack, items=poison).json()['id']}"
+    eventually(lambda: stack.http.get(job).json()["status"] == "failed")
+    assert 100 <= stack.http.get(job).json()["failed"] < 200

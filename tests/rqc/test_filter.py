@@ -14,7 +14,7 @@ from reflectory_shared.settings import Settings
 
 RESPONSE = "I want to stop but I get headaches every time I try"
 GOOD = "You'd like to quit, and the headaches keep getting in the way."
-ROUNDING = 0.02  # The weights have 16 bits.
+ROUNDING = 0.02  # The weights have 8 bits.
 
 
 def triple(reflection, response=RESPONSE):
@@ -98,9 +98,7 @@ def test_the_wrong_folder_is_a_clear_error(tmp_path):
 
 
 @pytest.mark.parametrize("logit", [torch.inf, torch.nan])
-def test_a_score_that_is_not_finite_never_passes(quality, logit):
-    hook = quality._encoders["rqc"]._model.classifier.register_forward_hook(
-        lambda _module, _inputs, logits: logits.index_fill(1, torch.tensor(0), logit)
-    )
-    with hook:
-        assert quality.classify([triple(GOOD)])[0].acceptability == 0
+def test_a_score_that_is_not_finite_never_passes(quality, logit, monkeypatch):
+    logits = torch.tensor([[logit] + [0.0] * 9])
+    monkeypatch.setattr(quality._encoders["rqc"], "_logits", lambda _: logits)
+    assert quality.classify([triple(GOOD)])[0].acceptability == 0

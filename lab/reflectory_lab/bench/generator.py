@@ -36,6 +36,8 @@ def llama_cpp(size: int = 48) -> Figures:
     primers = draw(load_primers(), profile.primers, "", 0)
     first, *prompts = (Prompt.of(primers, row.question, row.response) for row in inputs(size + 1))
 
+    timings: list[dict[str, float]] = []
+
     def ours(prompt: Prompt) -> None:
         asyncio.run(backend.generate(prompt, 0))
 
@@ -48,15 +50,18 @@ def llama_cpp(size: int = 48) -> Figures:
 
             def theirs(prompt: Prompt) -> None:
                 limits = {"temperature": 0, "stop": ["\n"], "n_predict": profile.output_tokens}
-                http.post(
-                    f"{url}/completion", json={"prompt": prompt.text, **limits}
-                ).raise_for_status()
+                reply = http.post(f"{url}/completion", json={"prompt": prompt.text, **limits})
+                timings.append(reply.raise_for_status().json()["timings"])
 
             means = []
             for write in (ours, theirs):
                 write(first)
                 means.append(sum(timed(partial(write, prompt)) for prompt in prompts) / size)
-    return {"A candidate; llama.cpp's server": against(*means)}
+    figures = {"A candidate; llama.cpp's server": against(*means)}
+    for name, kind in (("reads", "prompt"), ("writes", "predicted")):
+        tokens, ms = (sum(each[f"{kind}_{unit}"] for each in timings[1:]) for unit in ("n", "ms"))
+        figures[f"The server {name}"] = f"{tokens / size:.0f} tokens, at {ms / tokens:.0f} ms each"
+    return figures
 
 
 def gpu(size: int = 20, config: Any = None, device: str = "cuda") -> Figures:

@@ -1,5 +1,6 @@
 """The whole system, through a running `reflectory serve`."""
 
+import json
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +19,11 @@ from reflectory_generator.primers import draw, load_primers
 from reflectory_generator.prompt import Prompt
 from reflectory_lab.bench.harness import COMMAND, Figures, against, inputs, timed
 from reflectory_lab.datasets import Example
+from reflectory_rqc import weights
 from reflectory_rqc.depth import DepthScorer
+from reflectory_rqc.encoder import LABELS_FILE, load_base
 from reflectory_rqc.filter import Filter
+from reflectory_shared.adapters import adapter_base, merge_adapter
 from reflectory_shared.settings import load_settings
 from reflectory_shared.wire import MAX_ATTEMPTS
 
@@ -80,6 +84,7 @@ class System:
         }
 
     def score(self, size: int = 1000) -> Figures:
+        """The library's models are timed on a tenth of the triples, since they take so long."""
         rows, verdicts = inputs(size), list[bool]()
         items = [row.triple.model_dump(exclude={"earlier"}) for row in rows]
         tenth = timed(lambda: self._client.score(items[: max(1, size // 10)]))
@@ -93,8 +98,12 @@ class System:
             [judged], _ = quality.classify([row.triple]), pair.depths([row.triple])
             broken = broken_rules(row.response, row.reflection)
             same += verdict == to_score(judged, broken, plain.threshold).acceptable
+        singly, sample = time.perf_counter() - start, rows[::10]
+        folders = weights.RQC, weights.NLI, weights.PAIR
+        theirs = sum(_library_seconds(folder, sample) for folder in folders) * size / len(sample)
         return {
-            "/score; one at a time in float32": against(ours, time.perf_counter() - start),
+            "/score; the library, one at a time in float32": against(ours, theirs),
+            "/score; our own code, one at a time in float32": against(ours, singly),
             "Verdicts unchanged": f"{same} of {size}",
             "Ten times the items": f"{ours / tenth:.1f} times the time",
         }
@@ -120,3 +129,16 @@ class System:
     def _gigabytes(self, field: str) -> str:
         status = Path(f"/proc/{self._pid}/status").read_text(encoding="utf-8")
         return f"{int(status.partition(f'{field}:')[2].split()[0]) * 1024 / 1e9:.2f}"
+
+
+@torch.inference_mode()
+def _library_seconds(folder: Path, rows: list[Example]) -> float:
+    base, outputs = adapter_base(folder), len(json.loads((folder / LABELS_FILE).read_bytes()))
+    tokenizer = AutoTokenizer.from_pretrained(base)
+    model = merge_adapter(load_base(base, outputs, dtype=torch.float32), folder)
+    pairs = [
+        tokenizer(f"{row.question} {row.response}", row.reflection, return_tensors="pt")
+        for row in rows
+    ]
+    model(**pairs[0])
+    return sum(timed(partial(model, **pair)) for pair in pairs)

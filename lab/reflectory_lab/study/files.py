@@ -18,7 +18,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from reflectory import AsyncClient, ReflectoryError, ReflectReply
 from reflectory_lab.study.journal import Entry, Journal
 from reflectory_lab.study.layout import Layout
-from reflectory_shared.errors import BackendError, SetupError, UnreachableError
+from reflectory_shared.errors import BackendError, SetupError
 from reflectory_shared.problems import invalid
 from reflectory_shared.table import Record, name_of, write_csv, write_table
 from reflectory_shared.wire import Exchange, Item, Score, Style
@@ -78,8 +78,11 @@ def reflecting(style: Style, seed: int | None) -> Task:
 
 def _is_a_refusal(error: BaseException) -> bool:
     """A model that is up, and fails on one row, would fail on it again after a resume."""
-    failed = isinstance(error, ReflectoryError) and error.code == BackendError.code
-    return failed and not str(error).endswith(UnreachableError.ENDING)
+    return (
+        isinstance(error, ReflectoryError)
+        and error.code == BackendError.code
+        and not error.transient
+    )
 
 
 def scores_of(score: Score) -> Entry:

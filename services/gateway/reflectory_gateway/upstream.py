@@ -114,11 +114,10 @@ class Upstream:
             detail = f"The {service} service did not answer in {seconds:g} s."
             raise BackendTimeoutError(detail) from None
         except httpx.HTTPError:
-            raise UnreachableError.of(f"The {service} service") from None
+            raise UnreachableError(f"The {service} service cannot be reached.") from None
         if reply.is_success:
             return reply
         cause = error_from(reply)
-        kind = {503: UnavailableError, 504: BackendTimeoutError}.get(cause.status, BackendError)
-        if cause.detail.endswith(UnreachableError.ENDING):
-            kind = UnreachableError
+        other = UnreachableError if cause.transient else BackendError
+        kind = {503: UnavailableError, 504: BackendTimeoutError}.get(cause.status, other)
         raise kind(f"The {service} service failed: {cause.detail}", retry_after=cause.retry_after)

@@ -1,17 +1,17 @@
 """Load a local model with its adapter, and choose the engine that suits it and the hardware."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
-from transformers.utils.hub import cached_file, extract_commit_hash
 
 from reflectory_generator import weights
-from reflectory_generator.engines import int8, static
+from reflectory_generator.engines import conversion, static
 from reflectory_generator.engines.base import Engine
+from reflectory_generator.engines.int8 import Int8Engine
 from reflectory_generator.engines.plain import PlainEngine
+from reflectory_shared import conversions
 from reflectory_shared.adapters import adapter_name, merge_adapter
 from reflectory_shared.runtime import choose_device, loading, serve_on, weight_type
 from reflectory_shared.settings import Settings
@@ -39,10 +39,11 @@ def load_model(settings: Settings) -> Model:
     with loading(profile.model), torch.no_grad():
         tokenizer = AutoTokenizer.from_pretrained(profile.model)
         config = AutoConfig.from_pretrained(profile.model)
-        name = _versioned(profile.model) + suffix
+        name = conversions.versioned(profile.model) + suffix
         engine: Engine
-        if device.type == "cpu" and settings.precision == "auto" and int8.supports(config):
-            engine = int8.Int8Engine(int8.converted(name + _stamp(profile.model), load), config)
+        if conversions.wanted(device, settings) and conversion.supports(config):
+            identity = conversions.state_of(profile.model) + suffix
+            engine = Int8Engine(conversions.converted(identity, load, conversion.convert), config)
         else:
             model = load()
             serve_on(device, model)
@@ -59,17 +60,3 @@ def _ends(name: str, config: Any) -> frozenset[int]:
     except OSError:
         ends = getattr(config, "eos_token_id", None)
     return frozenset([ends] if isinstance(ends, int) else ends or ())
-
-
-def _versioned(name: str) -> str:
-    """name@revision. A folder has no revision, and its path is not the caller's business."""
-    if Path(name).is_dir():
-        return f"{Path(name).resolve().name}@local"
-    commit = extract_commit_hash(cached_file(name, "config.json", local_files_only=True), None)
-    return f"{name}@{(commit or 'main')[:12]}"
-
-
-def _stamp(name: str) -> str:
-    """What tells one state of a folder from another."""
-    files = sorted(Path(name).resolve().glob("*"))
-    return repr([(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files])

@@ -173,7 +173,7 @@ def _translate(error: openai.OpenAIError) -> ReflectoryError:
     if isinstance(error, openai.APITimeoutError):
         return BackendTimeoutError("The model server did not answer in time.")
     if not isinstance(error, openai.APIStatusError):
-        return UnreachableError.of("The model server")
+        return UnreachableError("The model server cannot be reached.")
     status = error.status_code
     if "insufficient_quota" in (error.type, error.code):
         return BackendError("The model server's quota is spent. Waiting will not help.")
@@ -181,7 +181,7 @@ def _translate(error: openai.OpenAIError) -> ReflectoryError:
         wait = retry_after(error.response.headers) or RETRY_AFTER_S
         return UnavailableError(f"The model server is busy (HTTP {status}).", retry_after=wait)
     if status in (502, 504):  # From a proxy in front of it.
-        return UnreachableError.of(f"HTTP {status}: the model server")
+        return UnreachableError(f"HTTP {status}: the model server cannot be reached.")
     if status in (401, 403):
         hint = " Check REFLECTORY_OPENAI_API_KEY."
     elif status == 404:

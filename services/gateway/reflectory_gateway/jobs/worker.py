@@ -16,11 +16,9 @@ from reflectory_gateway.jobs.ledger import Ledger, reaching_redis
 from reflectory_gateway.upstream import Upstream
 from reflectory_shared import context
 from reflectory_shared.errors import (
-    BackendTimeoutError,
     ReflectoryError,
     SetupError,
     UnavailableError,
-    UnreachableError,
 )
 from reflectory_shared.problems import Problem
 from reflectory_shared.service import create_service
@@ -33,7 +31,6 @@ JOBS_AT_ONCE = 2
 MAX_FAILED = 100
 PAUSE = timedelta(seconds=1)
 LEASE = timedelta(seconds=6)  # A dead worker's job goes to another after this long.
-PASSING = (UnavailableError, UnreachableError, BackendTimeoutError)
 RENEWAL = Perpetual()
 
 _tools: ContextVar[tuple[Ledger, Upstream, Settings]] = ContextVar("tools")
@@ -112,9 +109,9 @@ async def _outcomes(
                 [result] = (await scoring.score([item], upstream, settings)).results
             else:  # With no deadline, time spent giving way costs an item no attempts.
                 result = await loop.reflect(item, upstream, settings, deadline=None)
-        except PASSING:
-            return None
         except ReflectoryError as error:
+            if error.transient:
+                return None
             problem = Problem.of(error.status, error.code, error.detail)
             return Outcome(index=index, id=item.id, error=problem)
         return Outcome(index=index, id=item.id, result=result)

@@ -1,70 +1,20 @@
-"""A Llama-style model on a CPU: ONNX Runtime, with 8-bit weights that are converted once."""
+"""A Llama-style model on a CPU, as ONNX Runtime runs its conversion."""
 
-import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
-from reflectory_generator.engines import conversion
 from reflectory_generator.engines.base import Row
-
-GRAPH, EMBEDDINGS = "model.onnx", "embeddings.npy"
 
 Floats = NDArray[np.floating[Any]]
 
 
-def supports(config: Any) -> bool:
-    return (
-        config.model_type == "llama"
-        and config.hidden_act == "silu"
-        and not (config.attention_bias or config.mlp_bias or hasattr(config, "quantization_config"))
-        and config.rope_parameters["rope_type"] in ("default", "linear", "llama3")
-        and not any(
-            size % conversion.BLOCK
-            for size in (config.hidden_size, config.intermediate_size, config.head_dim)
-        )
-    )
-
-
-def converted(identity: str, load: Callable[[], Any]) -> Path:
-    """The folder of a conversion. `load` is called only if the cache has none for `identity`."""
-    recipe = Path(conversion.__file__).read_bytes()
-    name = hashlib.sha256(recipe + identity.encode()).hexdigest()[:16]
-    folder = user_cache_path("reflectory") / "int8" / name
-    if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder.parent) as scratch:
-            model, partial = load(), Path(scratch, name)
-            partial.mkdir()
-            conversion.convert(model, partial / GRAPH)
-            vocabulary = model.get_input_embeddings().weight.detach()
-            np.save(partial / EMBEDDINGS, vocabulary.half().numpy())
-            with suppress(OSError):  # Another process got there first.
-                partial.rename(folder)
-    return folder
-
-
 class Int8Engine:
-    def __init__(self, folder: Path, config: Any) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.enable_cpu_mem_arena = False  # It would keep the longest prompt's memory for good.
-        # Idle threads would spin on the cores that the scorers need next.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH, options, ["CPUExecutionProvider"]
-        )
-        self._embeddings = np.load(folder / EMBEDDINGS, mmap_mode="r")
-        self._config = config
+    def __init__(self, session: Any, config: Any) -> None:
+        self._session, self._config = session, config
         self._memory = self._allocate(0, 0)
         self._ends: list[int] = []
 
@@ -77,8 +27,12 @@ class Int8Engine:
         """The runtime reads several tokens after a cache for only one row at a time."""
         self._memory = memory = self._allocate(len(rows), length)
         self._ends = [len(row.ids) for row in rows]
-        logits = []
+        logits: list[torch.Tensor] = []
         for at, row in enumerate(rows):
+            if at and row.ids == rows[at - 1].ids:  # Several candidates for one prompt.
+                memory[:, at, :, : len(row.ids)] = memory[:, at - 1, :, : len(row.ids)]
+                logits.append(logits[-1])
+                continue
             if row.known:
                 torch.from_numpy(memory)[:, at, :, : row.known] = torch.from_numpy(row.encoded)
             logits.append(self._forward([row.new], [len(row.ids)], memory[:, at : at + 1]))
@@ -103,7 +57,7 @@ class Int8Engine:
     ) -> torch.Tensor:
         """The cache is bound as both input and output, so it grows in place."""
         inputs = {
-            "embeddings": self._embeddings[np.array(ids)].astype(np.float32),
+            "ids": np.array(ids, np.int64),
             "last": np.array(ends, np.int32) - 1,
             "total": np.array(max(ends), np.int32),
         }
