@@ -18,6 +18,7 @@ Split = Literal["train", "validation", "test"]
 Exchange = tuple[str, str]
 
 GENERATED = Path(str(files("reflectory_lab.data") / "generated.csv"))
+CONTESTS = GENERATED.with_name("contests.csv")
 TUNED = GENERATED.with_name("tuned.csv")
 LINKS = GENERATED.with_name("links.csv")
 TWINS = GENERATED.with_name("twins.csv")

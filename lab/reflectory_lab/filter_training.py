@@ -24,6 +24,7 @@ UNTIDY_SHARE = 0.15
 GRADE_WEIGHT = 0.6
 REVISITED_SHARE = 0.12
 AS_CLIENT_SHARE = 0.05
+CONTESTS_SHARE = 0.4
 REMINDER_SHARE = 0.04
 
 
@@ -139,8 +140,13 @@ def _graded_pass(rng: random.Random) -> list[Example]:
 def _tuned_pass(rng: random.Random) -> list[Example]:
     """What the shipped generator gets wrong, and true and false links to earlier turns."""
     rows = datasets.part(datasets.graded(datasets.TUNED) + datasets.graded(datasets.LINKS), "train")
-    twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
-    return _some_untidy(rows + rng.sample(twins, int(len(twins) * REMINDER_SHARE)), rng)
+    for others, share in (
+        (datasets.graded(datasets.CONTESTS), CONTESTS_SHARE),
+        (datasets.labelled([datasets.TWINS]), REMINDER_SHARE),
+    ):
+        train = datasets.part(others, "train")
+        rows += rng.sample(train, int(len(train) * share))
+    return _some_untidy(rows, rng)
 
 
 def _as_client(example: Example) -> Example:

@@ -59,12 +59,12 @@ def train_generator(run: Run, paths: Sequence[Path]) -> None:
         branching = partial(preferences.collate, tokenizer)
         tuner.train(Stage("preferences", trees, held_out_trees, 1, preferences.loss, branching))
         contests = sum(len(tree.contests) for tree in trees)
-        uses.append((model_card.TUNED, f"{contests:,} inputs, once, better against worse"))
+        uses.append((model_card.CONTESTS, f"{contests:,} inputs, once, better against worse"))
     tuner.save(model_card.for_generator(run.base, uses))
 
 
 def _trees(split: Split, triples: Sequence[Row], rng: random.Random) -> list[preferences.Tree]:
-    candidates = datasets.part(datasets.graded(datasets.TUNED), split)
+    candidates = datasets.part(datasets.graded(datasets.CONTESTS), split)
     return [
         preferences.Tree(_packs(rng.sample(triples, REVISITED_TRIPLES), rng)[0], contests)
         for contests in preferences.contests(candidates, rng)
