@@ -65,9 +65,8 @@ def create_app(quality: Filter, pair: DepthScorer, screen: Screen, settings: Set
             return verdicts
 
         models = quality.models | ({"pair": pair.name} if request.depth else {})
-        version = repr(
-            (app.version, models, settings.rqc_base, settings.nli_base, settings.pair_base)
-        )
+        bases = settings.rqc_base, settings.nli_base, settings.pair_base
+        version = repr((app.version, models, bases, settings.precision))
         verdicts = await cached(score, request.triples, version, store, settings.cache_ttl_s)
         return Classified(verdicts=verdicts, models=models)
 
