@@ -24,8 +24,7 @@ UNTIDY_SHARE = 0.15
 GRADE_WEIGHT = 0.6
 REVISITED_SHARE = 0.12
 AS_CLIENT_SHARE = 0.05
-CONTESTS_SHARE = 0.4
-REMINDER_SHARE = 0.04
+REMINDER_SHARE = 0.06
 
 
 def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
@@ -139,14 +138,10 @@ def _graded_pass(rng: random.Random) -> list[Example]:
 
 def _tuned_pass(rng: random.Random) -> list[Example]:
     """What the shipped generator gets wrong, and true and false links to earlier turns."""
-    rows = datasets.part(datasets.graded(datasets.TUNED) + datasets.graded(datasets.LINKS), "train")
-    for others, share in (
-        (datasets.graded(datasets.CONTESTS), CONTESTS_SHARE),
-        (datasets.labelled([datasets.TWINS]), REMINDER_SHARE),
-    ):
-        train = datasets.part(others, "train")
-        rows += rng.sample(train, int(len(train) * share))
-    return _some_untidy(rows, rng)
+    files = datasets.TUNED, datasets.LINKS, datasets.CONTESTS
+    rows = [row for file in files for row in datasets.part(datasets.graded(file), "train")]
+    twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
+    return _some_untidy(rows + rng.sample(twins, int(len(twins) * REMINDER_SHARE)), rng)
 
 
 def _as_client(example: Example) -> Example:
