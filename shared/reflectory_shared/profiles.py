@@ -44,7 +44,7 @@ _FEW_SHOT = Profile(
 )
 
 PROFILES = {
-    "default": replace(_FEW_SHOT, tuned=True, good_enough=0.8),
+    "default": replace(_FEW_SHOT, tuned=True, good_enough=0.7),
     "few-shot": _FEW_SHOT,
     "large": replace(_FEW_SHOT, model="HuggingFaceTB/SmolLM2-1.7B-Instruct"),
     "gpt2-xl": Profile(

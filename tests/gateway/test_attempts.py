@@ -6,6 +6,7 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 
+from reflectory_generator.primers import load_primers
 from reflectory_shared.errors import BackendError
 from tests.scripted import ScriptedBackend, system
 
@@ -34,7 +35,7 @@ def test_running_out_of_time_follows_on_reject_once_there_is_a_verdict():
     ("lines", "chosen", "attempts"),
     [
         (["0.6", "0.85", "0.99"], "0.85", 2),
-        (["0.6", "0.7", "0.1"], "0.7", 5),
+        (["0.6", "0.65", "0.1"], "0.65", 5),
         (["0.6", BackendError("down")], "0.6", 1),
     ],
 )
@@ -61,6 +62,24 @@ def test_primers_come_from_a_pool_except_in_the_papers_profile(profile, sets):
     for seed in range(4):
         reflect(backend, {"profile": profile}, seed=seed)
     assert len({prompt.primers for prompt in backend.prompts}) == sets
+
+
+@pytest.mark.parametrize(("style", "level"), [("any", "simple"), ("complex", "complex")])
+def test_a_tuned_model_is_shown_primers_of_the_level_that_it_is_to_write(style, level):
+    backend = ScriptedBackend()
+    reflect(backend, {"profile": "default"}, style=style)
+    levels = {primer.reflection: primer.level for primer in load_primers()}
+    assert {levels[primer.reflection] for primer in backend.prompts[0].primers} == {level}
+
+
+@pytest.mark.parametrize("together", [1, 5])
+@pytest.mark.parametrize(("line", "shown"), [("0.1", 3), ("0.6", 5)])
+def test_a_draft_that_leads_to_no_pass_is_left_out_of_the_last_attempts(line, shown, together):
+    backend = ScriptedBackend(line)
+    backend.together = together
+    app = TestClient(system(backend, profile="default"))
+    app.post("/rewrite", json=BODY | {"reflection": "Try gum."})
+    assert [prompt.draft for prompt in backend.prompts] == ["Try gum."] * shown + [""] * (5 - shown)
 
 
 @pytest.mark.anyio

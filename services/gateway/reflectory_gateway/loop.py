@@ -15,6 +15,8 @@ from reflectory_shared.inner import Generated, GenerateRequest, Verdict
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
 
+DRAFT_ATTEMPTS = 3
+
 
 async def reflect(
     request: ReflectRequest,
@@ -87,6 +89,12 @@ async def _screen(
 def _order(
     request: ReflectRequest, earlier: list[str], draft: str, tried: list[Candidate], seed: int
 ) -> GenerateRequest:
+    limit = request.max_attempts
+    if draft and not _passes(tried, 0):  # A draft may have nothing usable in it, and only mislead.
+        if len(tried) < DRAFT_ATTEMPTS:
+            limit = min(limit, DRAFT_ATTEMPTS)
+        else:
+            draft = ""
     return GenerateRequest(
         **request.model_dump(include={"question", "response", "primers", "style"}),
         earlier=earlier,
@@ -94,7 +102,7 @@ def _order(
         avoid=[*history.last_said(request), *(candidate.reflection for candidate in tried)],
         seed=seed,
         attempt=len(tried),
-        wanted=request.max_attempts - len(tried),
+        wanted=limit - len(tried),
     )
 
 

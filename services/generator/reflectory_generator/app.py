@@ -38,7 +38,8 @@ def create_app(backend: Backend, primers: Sequence[Primer], profile: Profile) ->
             profile.primers if request.primers is None else request.primers,
             request.response,
             (request.seed + request.attempt) % sets if sets else seed,
-            "any" if profile.tuned else request.style,  # A tuned model reads the style itself.
+            # In its training, a reflection with no style was a simple one.
+            "simple" if profile.tuned and request.style == "any" else request.style,
         )
         written = await backend.generate(Prompt.answering(request, drawn), seed)
         written.copied = is_copy(written.reflection, request.response, drawn)
