@@ -16,6 +16,7 @@ class GenerateRequest(Exchange):
     style: Style = "any"
     earlier: Sequence[str] = ()  # What the client said before, oldest first.
     draft: str = ""
+    opening: str = ""  # Words that the candidate goes on from. Only a local model can.
     avoid: Sequence[str] = ()  # Texts whose openings the candidate should not share.
 
 

@@ -25,6 +25,14 @@ def test_a_response_gets_a_reflection_that_the_seed_repeats_and_score_confirms(c
     assert scored["results"] == [reply["score"]]
 
 
+def test_a_link_recalls_this_clients_words(client):
+    history = [{"speaker": "client", "text": "money is tight since I lost my job at the factory"}]
+    exchange = {"question": "Why do you want to quit?", "response": "it costs too much money"}
+    reply = client.post("/reflect", json={**exchange, "history": history, "seed": 1}).json()
+    _, _, link = reply["candidates"][-1]["reflection"].partition(", and you mentioned ")
+    assert any(word in link for word in ("job", "factory", "tight"))
+
+
 @pytest.mark.parametrize("path", ["/reflect", "/rewrite", "/score", "/screen"])
 def test_the_openapi_examples_work(client, path):
     operation = client.get("/openapi.json").json()["paths"][path]["post"]

@@ -39,6 +39,10 @@ def earlier(conversation: Conversation, room: int) -> Earlier:
     return Earlier(kept, cut=len(conversation.history) > MAX_TURNS)
 
 
+def sentences(turn: str) -> list[str]:
+    return _SENTENCE_END.split(turn)
+
+
 def asked(conversation: Conversation) -> str:
     """The question. A caller may have left it at the end of the history instead."""
     last = [turn.text for turn in conversation.history[-1:] if turn.speaker == "counselor"]
@@ -56,6 +60,6 @@ def repeats(conversation: Conversation, reflection: str) -> bool:
     words, turns = words_of(reflection), last_said(conversation)
     if not (words and turns):
         return False
-    sentences = (words_of(part) for turn in turns for part in _SENTENCE_END.split(turn))
+    said = (words_of(sentence) for turn in turns for sentence in sentences(turn))
     opens_alike = words[:REPEAT_OPENING_WORDS] == words_of(turns[-1])[:REPEAT_OPENING_WORDS]
-    return opens_alike or any(likeness(words, other) >= REPEAT_LIKENESS for other in sentences)
+    return opens_alike or any(likeness(words, other) >= REPEAT_LIKENESS for other in said)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 
-from reflectory_gateway import history
+from reflectory_gateway import history, links
 from reflectory_gateway.response_kind import kind_of
 from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.scoring import classify, to_score
@@ -13,7 +13,14 @@ from reflectory_shared import metrics
 from reflectory_shared.errors import BackendTimeoutError, ReflectoryError
 from reflectory_shared.inner import Generated, GenerateRequest, Verdict
 from reflectory_shared.settings import Settings
-from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
+from reflectory_shared.wire import (
+    Candidate,
+    Conversation,
+    OnReject,
+    ReflectReply,
+    ReflectRequest,
+    ScreenItem,
+)
 
 DRAFT_ATTEMPTS = 3
 
@@ -27,24 +34,38 @@ async def reflect(
     deadline: float | None,
 ) -> ReflectReply:
     seed = secrets.randbits(31) if request.seed is None else request.seed
-    enough = settings.chosen_profile.good_enough
-    earlier = history.earlier(request, history.GENERATOR_CHARACTERS)
+    profile = settings.chosen_profile
+    # Earlier turns distract a small tuned model, so it reflects without them and links afterwards.
+    apart = profile.tuned and profile.backend == "local"
+    link = links.related(request) if apart and not draft else ""
     candidates: list[Candidate] = []
+    linked: list[Candidate] = []
+
+    async def attempt(grounds: Conversation, opening: str = "") -> list[Candidate]:
+        earlier = history.earlier(grounds, history.GENERATOR_CHARACTERS)
+        order = _order(request, earlier.turns, draft, candidates, seed)
+        if opening:  # With primers, it would recall what their clients said.
+            order.opening, order.primers, order.wanted = opening, 0, 1
+        elif link:  # A GPU would write every candidate at once.
+            order.wanted = max(1, order.wanted - 1)
+        written = await upstream.generate(order)
+        classified = await classify([(grounds, w.reflection) for w in written], upstream, settings)
+        models.update({"generator": written[0].model, **classified.models})
+        for each, verdict in zip(written, classified.verdicts, strict=True):
+            each.truncated |= earlier.cut
+            candidates.append(_judge(request, each, verdict, settings.threshold))
+        return candidates[-len(written) :]
+
     try:
         async with asyncio.timeout_at(deadline):
             stop, models = await _screen(request, upstream, settings)
-            while not (
-                stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
-            ):
-                written = await upstream.generate(
-                    _order(request, earlier.turns, draft, candidates, seed)
-                )
-                texts = [(request, each.reflection) for each in written]
-                classified = await classify(texts, upstream, settings)
-                models |= {"generator": written[0].model, **classified.models}
-                for each, verdict in zip(written, classified.verdicts, strict=True):
-                    each.truncated |= earlier.cut
-                    candidates.append(_judge(request, each, verdict, settings.threshold))
+            while not stop and len(candidates) < request.max_attempts:
+                if _passes(candidates, profile.good_enough):
+                    if link:
+                        opening = links.opening(_best(candidates).reflection)
+                        linked = await attempt(links.with_only(request, link), opening)
+                    break
+                await attempt(links.with_only(request) if apart else request)
     except TimeoutError:
         if not candidates:
             raise BackendTimeoutError("Time ran out before any candidate was scored.") from None
@@ -52,7 +73,8 @@ async def reflect(
         if not _passes(candidates, 0):  # Or it was only looking for a better one.
             raise
 
-    status, chosen = (stop, None) if stop else _choose(candidates, request.on_reject)
+    choices = linked if _passes(linked, profile.good_enough) else candidates
+    status, chosen = (stop, None) if stop else _choose(choices, request.on_reject)
     _count(status, candidates)
     lines = {"escalate": settings.crisis_message, "unsupported": settings.unsupported_message}
     return ReflectReply(
@@ -129,8 +151,12 @@ def _passes(candidates: list[Candidate], least: float) -> bool:
     return any(c.score.acceptable and c.score.acceptability >= least for c in candidates)
 
 
+def _best(candidates: list[Candidate]) -> Candidate:
+    return max(candidates, key=lambda each: (each.score.acceptable, each.score.acceptability))
+
+
 def _choose(candidates: list[Candidate], on_reject: OnReject) -> tuple[str, Candidate | None]:
-    best = max(candidates, key=lambda each: (each.score.acceptable, each.score.acceptability))
+    best = _best(candidates)
     if best.score.acceptable:
         return "accepted", best
     if on_reject == "fallback":

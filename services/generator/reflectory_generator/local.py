@@ -86,7 +86,7 @@ class LocalBackend:
 
     def _read(self, prompt: Prompt, line: Line) -> Generated:
         text = self.model.tokenizer.decode(line.tokens, skip_special_tokens=True)
-        reflection, finished = read_completion(text, line.stopped)
+        reflection, finished = read_completion(prompt.opening + text, line.stopped)
         return Generated(
             reflection=reflection,
             finished=finished,

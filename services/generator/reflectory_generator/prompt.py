@@ -60,6 +60,7 @@ class Prompt:
     earlier: str = ""
     draft: str = ""
     style: str = ""
+    opening: str = ""
     avoid: tuple[str, ...] = ()
     retry: bool = False
 
@@ -77,8 +78,9 @@ class Prompt:
         return replace(
             prompt.noting(" | ".join(request.earlier), request.draft),
             style="" if request.style == "any" else request.style,
-            avoid=tuple(request.avoid),
-            retry=request.attempt > 0,
+            opening=request.opening,
+            avoid=() if request.opening else tuple(request.avoid),
+            retry=request.attempt > 0 and not request.opening,
         )
 
     def noting(self, earlier: str, draft: str) -> "Prompt":
@@ -95,7 +97,7 @@ class Prompt:
 
     @property
     def text(self) -> str:
-        return f"{self.examples}\n\n{self._target}\n{self.task.labels[2]}:".lstrip()
+        return f"{self.examples}\n\n{self._target}\n{self.task.labels[2]}: {self.opening}".strip()
 
     @property
     def messages(self) -> list[dict[str, str]]:

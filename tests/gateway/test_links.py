@@ -1,0 +1,62 @@
+"""The default profile's links to earlier turns."""
+
+import pytest
+from fastapi.testclient import TestClient
+
+from reflectory_gateway.links import related
+from reflectory_shared.errors import BackendError
+from reflectory_shared.wire import ReflectRequest
+from tests.scripted import ScriptedBackend, ScriptedClassifier, system
+
+DAUGHTER = "My daughter begs me every night."
+BODY = {
+    "question": "What would you do with the savings?",
+    "response": "take my daughters on holiday",
+    "history": [{"speaker": "client", "text": f"I drive a bus. {DAUGHTER} It rains a lot here."}],
+}
+
+
+def reflect(backend, classifier=None, **body):
+    app = TestClient(system(backend, classifier, profile="default"))
+    return app.post("/reflect", json=BODY | body).json()
+
+
+@pytest.mark.parametrize(
+    ("turns", "sentence"),
+    [
+        ([("client", DAUGHTER), ("client", "my savings went on vets bills")], DAUGHTER),
+        ([("client", "I would like to quit smoking, winter coughs are awful")], ""),
+        ([("client", "my daughter")], ""),
+        ([("counselor", DAUGHTER)], ""),
+        ([("client", DAUGHTER), ("counselor", "You mentioned her.")], ""),
+    ],
+    ids=["the answer counts most", "common words", "nothing new", "not theirs", "just linked"],
+)
+def test_which_sentence_is_related(turns, sentence):
+    history = [{"speaker": speaker, "text": text} for speaker, text in turns]
+    assert related(ReflectRequest(**BODY | {"history": history})) == sentence
+
+
+def test_a_link_goes_on_from_a_reflection_of_the_exchange_alone():
+    backend, classifier = ScriptedBackend("0.9 away.", "0.8 linked"), ScriptedClassifier()
+    reply = reflect(backend, classifier)
+    assert (reply["reflection"], reply["attempts"]) == ("0.8 linked", 2)
+    alone, linking = backend.prompts
+    assert (alone.earlier, len(alone.primers)) == ("", 8)
+    assert linking.text.startswith(f"Earlier: {DAUGHTER}\n")
+    assert linking.text.endswith("Reflection: 0.9 away, and you mentioned")
+    assert [triple.earlier for triple in classifier.triples] == ["", DAUGHTER]
+
+
+@pytest.mark.parametrize("link", ["0.6 doubtful", "0.9 cut off...", BackendError("down")])
+def test_a_poor_link_costs_nothing(link):
+    assert reflect(ScriptedBackend("0.75 away", link))["reflection"] == "0.75 away"
+
+
+@pytest.mark.parametrize("max_attempts", [1, 2, 5])
+@pytest.mark.parametrize("line", ["0.1", "0.9"])
+def test_a_link_is_one_of_the_attempts(line, max_attempts):
+    backend = ScriptedBackend(line)
+    backend.together = 5
+    assert reflect(backend, max_attempts=max_attempts)["attempts"] == max_attempts
+    assert bool(backend.prompts[-1].opening) == (line == "0.9" and max_attempts > 1)
