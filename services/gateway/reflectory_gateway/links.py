@@ -1,7 +1,11 @@
 """Link a reflection to one sentence that the client said earlier."""
 
 from reflectory_gateway import history
-from reflectory_shared.wire import Conversation, Turn
+from reflectory_gateway.scoring import classify
+from reflectory_gateway.upstream import Upstream
+from reflectory_shared.inner import Generated, GenerateRequest, Verdict
+from reflectory_shared.settings import Settings
+from reflectory_shared.wire import Candidate, Conversation
 from reflectory_shared.words import words_of
 
 JOINT = "you mentioned"
@@ -43,13 +47,32 @@ def related(conversation: Conversation) -> str:
     return best
 
 
-def opening(reflection: str) -> str:
-    return f"{reflection.rstrip('.!')}, and {JOINT}"
-
-
-def with_only(conversation: Conversation, *said: str) -> Conversation:
-    turns = [Turn(speaker="client", text=text) for text in said]
-    return conversation.model_copy(update={"history": turns})
+async def extend(
+    conversation: Conversation,
+    base: Candidate,
+    sentence: str,
+    seed: int,
+    upstream: Upstream,
+    settings: Settings,
+) -> tuple[Generated, Verdict]:
+    """`base` with a clause that recalls `sentence`, and the verdict on the weaker of the two."""
+    opening = f"{base.reflection.rstrip('.!')}, and {JOINT}"
+    order = GenerateRequest(
+        question=conversation.question,
+        response=conversation.response,
+        primers=0,  # Or it would recall what their clients said.
+        seed=seed,
+        earlier=[sentence],
+        opening=opening,
+    )
+    [written] = await upstream.generate(order)
+    clause = JOINT.capitalize() + written.reflection.removeprefix(opening)
+    classified = await classify([(Conversation(response=sentence), clause)], upstream, settings)
+    [verdict] = classified.verdicts
+    verdict.acceptability = min(verdict.acceptability, base.score.acceptability)
+    verdict.depth = base.score.depth
+    verdict.truncated |= base.score.truncated
+    return written, verdict
 
 
 def _stems(text: str) -> set[str]:

@@ -13,14 +13,7 @@ from reflectory_shared import metrics
 from reflectory_shared.errors import BackendTimeoutError, ReflectoryError
 from reflectory_shared.inner import Generated, GenerateRequest, Verdict
 from reflectory_shared.settings import Settings
-from reflectory_shared.wire import (
-    Candidate,
-    Conversation,
-    OnReject,
-    ReflectReply,
-    ReflectRequest,
-    ScreenItem,
-)
+from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
 
 DRAFT_ATTEMPTS = 3
 
@@ -35,37 +28,34 @@ async def reflect(
 ) -> ReflectReply:
     seed = secrets.randbits(31) if request.seed is None else request.seed
     profile = settings.chosen_profile
-    # Earlier turns distract a small tuned model, so it reflects without them and links afterwards.
-    apart = profile.tuned and profile.backend == "local"
-    link = links.related(request) if apart and not draft else ""
+    enough, grounds, link = profile.good_enough, request, ""
+    if profile.tuned and profile.backend == "local":  # It reflects first, and links afterwards.
+        grounds = request.model_copy(update={"history": []})
+        link = "" if draft else links.related(request)
+    earlier = history.earlier(grounds, history.GENERATOR_CHARACTERS)
     candidates: list[Candidate] = []
     linked: list[Candidate] = []
-
-    async def attempt(grounds: Conversation, opening: str = "") -> list[Candidate]:
-        earlier = history.earlier(grounds, history.GENERATOR_CHARACTERS)
-        order = _order(request, earlier.turns, draft, candidates, seed)
-        if opening:  # With primers, it would recall what their clients said.
-            order.opening, order.primers, order.wanted = opening, 0, 1
-        elif link:  # A GPU would write every candidate at once.
-            order.wanted = max(1, order.wanted - 1)
-        written = await upstream.generate(order)
-        classified = await classify([(grounds, w.reflection) for w in written], upstream, settings)
-        models.update({"generator": written[0].model, **classified.models})
-        for each, verdict in zip(written, classified.verdicts, strict=True):
-            each.truncated |= earlier.cut
-            candidates.append(_judge(request, each, verdict, settings.threshold))
-        return candidates[-len(written) :]
-
     try:
         async with asyncio.timeout_at(deadline):
             stop, models = await _screen(request, upstream, settings)
-            while not stop and len(candidates) < request.max_attempts:
-                if _passes(candidates, profile.good_enough):
-                    if link:
-                        opening = links.opening(_best(candidates).reflection)
-                        linked = await attempt(links.with_only(request, link), opening)
-                    break
-                await attempt(links.with_only(request) if apart else request)
+            while not (
+                stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
+            ):
+                order = _order(request, earlier.turns, draft, candidates, seed)
+                if link:  # Or a GPU would use every attempt at once.
+                    order.wanted = max(1, order.wanted - 1)
+                written = await upstream.generate(order)
+                texts = [(grounds, each.reflection) for each in written]
+                classified = await classify(texts, upstream, settings)
+                models |= {"generator": written[0].model, **classified.models}
+                for each, verdict in zip(written, classified.verdicts, strict=True):
+                    each.truncated |= earlier.cut
+                    candidates.append(_judge(request, each, verdict, settings.threshold))
+            if link and 0 < len(candidates) < request.max_attempts:
+                base = _best(candidates)
+                longer, verdict = await links.extend(request, base, link, seed, upstream, settings)
+                linked = [_judge(request, longer, verdict, settings.threshold)]
+                candidates += linked
     except TimeoutError:
         if not candidates:
             raise BackendTimeoutError("Time ran out before any candidate was scored.") from None
@@ -73,7 +63,7 @@ async def reflect(
         if not _passes(candidates, 0):  # Or it was only looking for a better one.
             raise
 
-    choices = linked if _passes(linked, profile.good_enough) else candidates
+    choices = linked if _passes(linked, 0) else candidates
     status, chosen = (stop, None) if stop else _choose(choices, request.on_reject)
     _count(status, candidates)
     lines = {"escalate": settings.crisis_message, "unsupported": settings.unsupported_message}

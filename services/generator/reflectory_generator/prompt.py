@@ -79,8 +79,8 @@ class Prompt:
             prompt.noting(" | ".join(request.earlier), request.draft),
             style="" if request.style == "any" else request.style,
             opening=request.opening,
-            avoid=() if request.opening else tuple(request.avoid),
-            retry=request.attempt > 0 and not request.opening,
+            avoid=tuple(request.avoid),
+            retry=request.attempt > 0,
         )
 
     def noting(self, earlier: str, draft: str) -> "Prompt":
