@@ -49,8 +49,8 @@ class Plan(BaseModel):
     min_words: int = Field(default=1, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**31)
     # The filter's, for the predicted rates while there are no labels.
-    sensitivity: float = Field(default=0.86, gt=0, le=1)
-    specificity: float = Field(default=0.72, ge=0, lt=1)
+    sensitivity: float = Field(default=0.73, gt=0, le=1)
+    specificity: float = Field(default=0.81, ge=0, lt=1)
     grid: Grid
 
     @property
