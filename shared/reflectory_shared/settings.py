@@ -73,7 +73,7 @@ class Settings(BaseSettings):
     threshold: float = Field(default=0.5, gt=0, le=1)
     good_enough: float | None = Field(default=None, ge=0, le=1)
     depth_scorer: Literal["pair", "judge"] = "pair"
-    fallback: Line = "Thank you for telling me that."
+    fallback: Line = "I hear you."
     screen: bool = True
     screen_threshold: float = Field(default=0.15, gt=0, le=1)
     crisis_message: Line = (

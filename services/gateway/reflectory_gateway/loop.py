@@ -41,9 +41,7 @@ async def reflect(
             while not (
                 stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
             ):
-                order = _order(request, earlier.turns, draft, candidates, seed)
-                if link:  # Or a GPU would use every attempt at once.
-                    order.wanted = max(1, order.wanted - 1)
+                order = _order(request, earlier.turns, draft, link, candidates, seed)
                 written = await upstream.generate(order)
                 texts = [(grounds, each.reflection) for each in written]
                 classified = await classify(texts, upstream, settings)
@@ -99,9 +97,15 @@ async def _screen(
 
 
 def _order(
-    request: ReflectRequest, earlier: list[str], draft: str, tried: list[Candidate], seed: int
+    request: ReflectRequest,
+    earlier: list[str],
+    draft: str,
+    link: str,
+    tried: list[Candidate],
+    seed: int,
 ) -> GenerateRequest:
-    limit = request.max_attempts
+    """A GPU writes all that are wanted at once, so some are kept back for what may follow."""
+    limit = request.max_attempts - bool(link)
     if draft and not _passes(tried, 0):  # A draft may have nothing usable in it, and only mislead.
         if len(tried) < DRAFT_ATTEMPTS:
             limit = min(limit, DRAFT_ATTEMPTS)
@@ -114,7 +118,7 @@ def _order(
         avoid=[*history.last_said(request), *(candidate.reflection for candidate in tried)],
         seed=seed,
         attempt=len(tried),
-        wanted=limit - len(tried),
+        wanted=max(1, limit - len(tried)),
     )
 
 
