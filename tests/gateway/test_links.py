@@ -40,11 +40,13 @@ def reflect(backend, classifier=None, **body):
     [
         ([("client", DAUGHTER), ("client", "my savings went on vets bills")], DAUGHTER),
         ([("client", "I would like to quit smoking, winter coughs are awful")], ""),
+        ([("client", "The rent has doubled.")], "The rent has doubled."),
         ([("client", "my daughter")], ""),
+        ([("client", "Does my daughter inhale the fumes?")], ""),
         ([("counselor", DAUGHTER)], ""),
         ([("client", DAUGHTER), ("counselor", "You mentioned her.")], ""),
     ],
-    ids=["the answer counts most", "common words", "nothing new", "not theirs", "just linked"],
+    ids=["answer first", "common", "one theme", "nothing new", "asks", "not theirs", "just linked"],
 )
 def test_which_sentence_is_related(turns, sentence):
     history = [{"speaker": speaker, "text": text} for speaker, text in turns]
