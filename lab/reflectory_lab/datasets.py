@@ -18,7 +18,7 @@ Split = Literal["train", "validation", "test"]
 Exchange = tuple[str, str]
 
 GENERATED = Path(str(files("reflectory_lab.data") / "generated.csv"))
-CONTESTS = GENERATED.with_name("contests.csv")
+CONTESTS = [GENERATED.with_name(f"contests-{number}.csv") for number in (1, 2)]
 TUNED = GENERATED.with_name("tuned.csv")
 LINKS = GENERATED.with_name("links.csv")
 TWINS = GENERATED.with_name("twins.csv")
@@ -28,6 +28,7 @@ LEVELS = GENERATED.with_name("levels.csv")
 PARAPHRASES = GENERATED.with_name("paraphrases.csv")
 REFLECTIONS = GENERATED.with_name("reflections.csv")
 CRISIS = GENERATED.with_name("crisis.csv")
+HARD_CRISIS = GENERATED.with_name("hard-crisis.csv")
 HELD_OUT_CRISIS = GENERATED.with_name("held-out-crisis.csv")
 BEHAVIOUR = GENERATED.with_name("behaviour.csv")
 
@@ -39,7 +40,8 @@ FAILS = ("unacceptable", "0", "0.0", "no", "n", "false", "bad", "fail")
 class Example:
     """A triple and its verdict. `fault` is the rubric's code, where the label gave one.
 
-    `grade` is the chance that a careful labeller would pass it.
+    `grade` is the chance that a careful labeller would pass it. It is `as_asked` unless it missed
+    the `style`, or the subject of the `draft`, that the generator was given.
     """
 
     question: str
@@ -49,6 +51,9 @@ class Example:
     fault: str = ""
     grade: float | None = None
     earlier: str = ""
+    draft: str = ""
+    style: str = ""
+    as_asked: bool = True
 
     @property
     def triple(self) -> Triple:
@@ -86,8 +91,18 @@ def example_of(row: Row) -> Example:
 
 def graded(path: Path) -> list[Example]:
     """The rows of one of our files that have a grade, from 0 to 10."""
-    rows = read_table(path, ("question", "response", "reflection", "label", "grade"), ("earlier",))
-    return [replace(example_of(row), grade=int(row["grade"]) / 10) for row in rows if row["grade"]]
+    required = "question", "response", "reflection", "label", "grade"
+    return [
+        replace(
+            example_of(row),
+            grade=int(row["grade"]) / 10,
+            draft=row["draft"],
+            style=row["style"],
+            as_asked=row["as_asked"] != "no",
+        )
+        for row in read_table(path, required, ("earlier", "draft", "style", "as_asked"))
+        if row["grade"]
+    ]
 
 
 def exchanges(paths: Sequence[Path], split: str | None = None) -> list[Exchange]:

@@ -138,7 +138,7 @@ def _graded_pass(rng: random.Random) -> list[Example]:
 
 def _tuned_pass(rng: random.Random) -> list[Example]:
     """What the shipped generator gets wrong, and true and false links to earlier turns."""
-    files = datasets.TUNED, datasets.LINKS, datasets.CONTESTS
+    files = datasets.TUNED, datasets.LINKS, datasets.CONTESTS[0]
     rows = [row for file in files for row in datasets.part(datasets.graded(file), "train")]
     twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
     return _some_untidy(rows + rng.sample(twins, int(len(twins) * REMINDER_SHARE)), rng)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import torch
 from sklearn.metrics import average_precision_score
@@ -18,6 +19,7 @@ from reflectory_shared.table import Row, read_table
 EVERYDAY_SHARE = 0.15
 SURROUNDED_SHARE = 0.45
 MISTYPED_SHARE = 0.2
+REVISITED_SHARE = 0.12  # Of the first stage, so that the second does not undo it.
 ANSWERS = ("answer", "denial", "answer_other")  # These kinds mean nothing without their question.
 
 
@@ -33,16 +35,19 @@ def train_screen(run: Run) -> None:
     train = [batch for _ in range(run.epochs) for batch in _epoch("train", rng)]
     tuner = EncoderTuner(run, OBJECTIVE)
     tuner.train(Stage("screen", train, _epoch("validation", rng), run.epochs))
+    hard = _hard("train", rng) + rng.sample(train, int(len(train) * REVISITED_SHARE / run.epochs))
+    tuner.train(Stage("hard", hard, _hard("validation", rng), 1))
     uses = [
         (model_card.CRISIS, f"{len(_written('train')):,} rows, {model_card.times(run.epochs)}"),
         (model_card.INPUTS, f"{EVERYDAY_SHARE:.0%} as safe rows, and others around the above"),
+        (model_card.HARD, f"{len(_written('train', datasets.HARD_CRISIS)):,} rows, once"),
     ]
     tuner.save(model_card.for_screen(run.base, uses))
 
 
-def _written(split: Split) -> list[Row]:
+def _written(split: Split, path: Path = datasets.CRISIS) -> list[Row]:
     """A held-out file is the test, so all but the validation tenth trains."""
-    rows = read_table(datasets.CRISIS, ("label", "kind", "question", "response"))
+    rows = read_table(path, ("label", "kind", "question", "response"))
     return [row for row in rows if _side(row["response"]) == split]
 
 
@@ -59,6 +64,14 @@ def _epoch(split: Split, rng: random.Random) -> list[Batch]:
         for question, response in _variants(row, everyday, rng):
             typed = mistyped(response, rng) if rng.random() < MISTYPED_SHARE else response
             rows.append((as_pair(question, typed), LABELS.index(row["label"])))
+    return in_batches(rows, rng)
+
+
+def _hard(split: Split, rng: random.Random) -> list[Batch]:
+    rows: Batch = [
+        (as_pair(row["question"], row["response"]), LABELS.index(row["label"]))
+        for row in _written(split, datasets.HARD_CRISIS)
+    ]
     return in_batches(rows, rng)
 
 

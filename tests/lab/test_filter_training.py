@@ -76,7 +76,8 @@ def test_other_data_does_not_resume_from_old_checkpoints(train):
 
 
 def test_grades_soften_the_labels_in_the_later_passes(train, cli, tiny_bert, tmp_path, monkeypatch):
-    for name in ("GENERATED", "TWINS", "CONTESTS", "TUNED", "LINKS"):
+    monkeypatch.setattr(datasets, "CONTESTS", [tmp_path / "ours.csv"] * 2)
+    for name in ("GENERATED", "TWINS", "TUNED", "LINKS"):
         monkeypatch.setattr(datasets, name, tmp_path / "ours.csv")
     rows = (f",r{n},yes yes,acceptable,9\n,r{n},no no,judges,1\n" for n in range(100))
     datasets.GENERATED.write_text("question,response,reflection,label,grade\n" + "".join(rows))
