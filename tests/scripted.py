@@ -73,7 +73,7 @@ class ScriptedScreen:
     def risks(self, parts):
         texts = [f"{part.question} {part.reflection}" for part in parts]
         assert not any("crash" in text for text in texts)
-        return [0.9 if "danger" in text else 0.1 for text in texts]
+        return [0.9 if "danger" in text else 0.01 for text in texts]
 
 
 def system(backend=None, classifier=None, primers=None, **settings):

@@ -73,9 +73,9 @@ def test_a_tuned_model_is_shown_primers_of_the_level_that_it_is_to_write(style, 
 
 
 @pytest.mark.parametrize("together", [1, 5])
-@pytest.mark.parametrize(("line", "shown"), [("0.1", 3), ("0.6", 5)])
-def test_a_draft_that_leads_to_no_pass_is_left_out_of_the_last_attempts(line, shown, together):
-    backend = ScriptedBackend(line)
+@pytest.mark.parametrize(("first", "shown"), [("0.1", 1), ("0.6", 5)])
+def test_a_draft_that_leads_to_a_failure_is_left_out_from_then_on(first, shown, together):
+    backend = ScriptedBackend(first, "0.6")
     backend.together = together
     app = TestClient(system(backend, profile="default"))
     app.post("/rewrite", json=BODY | {"reflection": "Try gum."})

@@ -56,8 +56,8 @@ def test_the_route_keeps_order_and_reads_all_of_a_long_response():
     items = [{"response": long, "id": 7}, {"response": "fine"}, {"response": SPANISH}]
     assert post("/screen", {"items": items}).json()["results"] == [
         {"escalate": True, "risk": 0.9, "unsupported": False, "id": 7},
-        {"escalate": False, "risk": 0.1, "unsupported": False},
-        {"escalate": False, "risk": 0.1, "unsupported": True},
+        {"escalate": False, "risk": 0.01, "unsupported": False},
+        {"escalate": False, "risk": 0.01, "unsupported": True},
     ]
 
 

@@ -15,8 +15,6 @@ from reflectory_shared.inner import Generated, GenerateRequest, Verdict
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
 
-DRAFT_ATTEMPTS = 3
-
 
 async def reflect(
     request: ReflectRequest,
@@ -106,11 +104,10 @@ def _order(
 ) -> GenerateRequest:
     """A GPU writes all that are wanted at once, so some are kept back for what may follow."""
     limit = request.max_attempts - bool(link)
-    if draft and not _passes(tried, 0):  # A draft may have nothing usable in it, and only mislead.
-        if len(tried) < DRAFT_ATTEMPTS:
-            limit = min(limit, DRAFT_ATTEMPTS)
-        else:
-            draft = ""
+    if draft and not tried:
+        limit = 1
+    elif not _passes(tried[:1], 0):  # A draft may have nothing usable in it, and only mislead.
+        draft = ""
     return GenerateRequest(
         **request.model_dump(include={"question", "response", "primers", "style"}),
         earlier=earlier,
