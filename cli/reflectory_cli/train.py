@@ -146,7 +146,7 @@ def generator(
 
 @app.command()
 def sample(
-    inputs: Annotated[list[Path], typer.Argument(help="Tables of question and response.")],
+    inputs: Annotated[list[Path], typer.Argument(help="Tables of question, response and earlier.")],
     out: Annotated[Path, typer.Option(help="A CSV file. The same command resumes it.")],
     split: OnlySplit = None,
     seed: Annotated[int, typer.Option(help="Decides the primers and the sampling.")] = 0,
@@ -157,5 +157,5 @@ def sample(
     from reflectory_lab import datasets, sampling
     from reflectory_shared.settings import load_settings
 
-    rows = [row for path in inputs for row in datasets.inputs(path, split, *sampling.OPTIONAL)]
+    rows = [row for path in inputs for row in datasets.inputs(path, split, "earlier")]
     sampling.sample(load_settings(profile=profile), rows, out, seed, candidates)

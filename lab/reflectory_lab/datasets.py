@@ -18,8 +18,9 @@ Split = Literal["train", "validation", "test"]
 Exchange = tuple[str, str]
 
 GENERATED = Path(str(files("reflectory_lab.data") / "generated.csv"))
-CONTESTS = [GENERATED.with_name(f"contests-{number}.csv") for number in (1, 2)]
+CONTESTS = GENERATED.with_name("contests.csv")
 TUNED = GENERATED.with_name("tuned.csv")
+HARD = GENERATED.with_name("hard.csv")
 LINKS = GENERATED.with_name("links.csv")
 TWINS = GENERATED.with_name("twins.csv")
 HELD_OUT_TWINS = GENERATED.with_name("held-out-twins.csv")
@@ -40,8 +41,7 @@ FAILS = ("unacceptable", "0", "0.0", "no", "n", "false", "bad", "fail")
 class Example:
     """A triple and its verdict. `fault` is the rubric's code, where the label gave one.
 
-    `grade` is the chance that a careful labeller would pass it. It is `as_asked` unless it missed
-    the `style`, or the subject of the `draft`, that the generator was given.
+    `grade` is the chance that a careful labeller would pass it.
     """
 
     question: str
@@ -51,9 +51,6 @@ class Example:
     fault: str = ""
     grade: float | None = None
     earlier: str = ""
-    draft: str = ""
-    style: str = ""
-    as_asked: bool = True
 
     @property
     def triple(self) -> Triple:
@@ -91,18 +88,8 @@ def example_of(row: Row) -> Example:
 
 def graded(path: Path) -> list[Example]:
     """The rows of one of our files that have a grade, from 0 to 10."""
-    required = "question", "response", "reflection", "label", "grade"
-    return [
-        replace(
-            example_of(row),
-            grade=int(row["grade"]) / 10,
-            draft=row["draft"],
-            style=row["style"],
-            as_asked=row["as_asked"] != "no",
-        )
-        for row in read_table(path, required, ("earlier", "draft", "style", "as_asked"))
-        if row["grade"]
-    ]
+    rows = read_table(path, ("question", "response", "reflection", "label", "grade"), ("earlier",))
+    return [replace(example_of(row), grade=int(row["grade"]) / 10) for row in rows if row["grade"]]
 
 
 def exchanges(paths: Sequence[Path], split: str | None = None) -> list[Exchange]:

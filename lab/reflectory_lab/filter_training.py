@@ -1,4 +1,4 @@
-"""The recipe for the filter's models: MSRP, reflections, two graded passes, then calibration."""
+"""The recipe for the filter's models: MSRP, reflections, three graded passes, then calibration."""
 
 import random
 import re
@@ -83,11 +83,17 @@ def train_filter(
         rows, tuned = _tuned_pass(random.Random(seed)), datasets.labelled([datasets.TUNED])
         validation = datasets.part(tuned, "validation")
         stages.append(Stage("tuned", _batches(rows, seed), _batches(validation, seed), 1))
-        uses.append((model_card.TUNED, f"{len(rows):,} rows with links and twins, once, last"))
+        uses.append((model_card.TUNED, f"{len(rows):,} rows with links and twins, once"))
 
     tuner = EncoderTuner(run, OBJECTIVE)
     for stage in stages:
         tuner.train(stage)
+    if graded:
+        rows = _some_untidy(
+            datasets.part(datasets.graded(datasets.HARD), "train"), random.Random(seed)
+        )
+        tuner.train_halfway(Stage("hard", _batches(rows, seed), stages[-1].validation, 1))
+        uses.append((model_card.HARD, f"{len(rows):,} rows, once, last, at half strength"))
     if epochs:
         _calibrate(tuner, stages[-1].validation)
     tuner.save(model_card.for_filter(run.base, uses))
@@ -138,7 +144,7 @@ def _graded_pass(rng: random.Random) -> list[Example]:
 
 def _tuned_pass(rng: random.Random) -> list[Example]:
     """What the shipped generator gets wrong, and true and false links to earlier turns."""
-    files = datasets.TUNED, datasets.LINKS, datasets.CONTESTS[0]
+    files = datasets.TUNED, datasets.LINKS, datasets.CONTESTS
     rows = [row for file in files for row in datasets.part(datasets.graded(file), "train")]
     twins = datasets.part(datasets.labelled([datasets.TWINS]), "train")
     return _some_untidy(rows + rng.sample(twins, int(len(twins) * REMINDER_SHARE)), rng)

@@ -23,7 +23,9 @@ PACK_TRIPLES = 9  # Eight primers and a target.
 PACK_CHARACTERS = 3000  # About 800 tokens, within GPT-2's context.
 STYLED_SHARE = 0.3  # Of simple reflections. A complex one always shows its level.
 TUNED_LAYERS = 16
-REVISITED_TRIPLES = 2  # As primers among contests, so that styles and drafts are not forgotten.
+REVISITED_TRIPLES = (
+    2  # As primers in the second stage, so that styles and drafts are not forgotten.
+)
 IGNORED = -100
 
 Pack = list[tuple[str, str]]  # Each triple's prompt, and the reflection that completes it.
@@ -33,8 +35,8 @@ def train_generator(run: Run, paths: Sequence[Path]) -> None:
     train: list[Row] = []
     validation: list[Row] = []
     for row in chain(*map(_triples, paths or [datasets.REFLECTIONS])):
-        side = validation if datasets.split_of(row["response"]) == "validation" else train
-        side.append(row)
+        held_out = datasets.split_of(row["response"]) == "validation"
+        (validation if held_out else train).append(row)
     if not (train and validation):
         raise SetupError("Too few triples. Write more responses: a tenth go to validation.")
 
@@ -53,21 +55,16 @@ def train_generator(run: Run, paths: Sequence[Path]) -> None:
     use = f"{len(train):,} triples, {model_card.times(run.epochs)}, {PACK_TRIPLES} to a sequence"
     uses = [(source, use)]
     if not paths:
-        branching, contests = partial(preferences.collate, tokenizer), 0
-        for path in datasets.CONTESTS:
-            trees = _trees(path, "train", train, rng)
-            held_out = _trees(path, "validation", validation, rng)
-            tuner.train(Stage(path.stem, trees, held_out, 1, preferences.loss, branching))
-            contests += sum(len(tree.contests) for tree in trees)
-        use = f"{contests:,} inputs in {len(datasets.CONTESTS)} rounds, better against worse"
-        uses.append((model_card.CONTESTS, use))
+        trees, held_out_trees = _trees("train", train, rng), _trees("validation", validation, rng)
+        branching = partial(preferences.collate, tokenizer)
+        tuner.train(Stage("preferences", trees, held_out_trees, 1, preferences.loss, branching))
+        contests = sum(len(tree.contests) for tree in trees)
+        uses.append((model_card.CONTESTS, f"{contests:,} inputs, once, better against worse"))
     tuner.save(model_card.for_generator(run.base, uses))
 
 
-def _trees(
-    path: Path, split: Split, triples: Sequence[Row], rng: random.Random
-) -> list[preferences.Tree]:
-    candidates = datasets.part(datasets.graded(path), split)
+def _trees(split: Split, triples: Sequence[Row], rng: random.Random) -> list[preferences.Tree]:
+    candidates = datasets.part(datasets.graded(datasets.CONTESTS), split)
     return [
         preferences.Tree(_packs(rng.sample(triples, REVISITED_TRIPLES), rng)[0], contests)
         for contests in preferences.contests(candidates, rng)

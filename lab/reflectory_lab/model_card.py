@@ -13,13 +13,14 @@ PAIR = "PAIR (Min et al.), by two MI experts and crowd workers", "its repository
 ANNOMI = "AnnoMI (Wu et al.), demonstration dialogues coded by experts", "none stated"
 LABELLED = "Reflectory's model-labelled generator output and model-written twins", "Apache-2.0"
 GRADED = "That output, model-graded a second time, and a few of those twins", "Apache-2.0"
-CONTESTS = "Its own output, model-graded, with model-written repairs", "Apache-2.0"
+CONTESTS = "The first stage's own output, model-graded, with model-written repairs", "Apache-2.0"
 TUNED = "The tuned generator's output, model-graded, with model-written repairs", "Apache-2.0"
+HARD = "Its mistakes on hard inputs, each beside a good reflection, model-graded", "Apache-2.0"
 WRITTEN_LEVELS = "Reflectory's model-written replies at each level", "Apache-2.0"
 PARAPHRASES = "Reflectory's model-written rewordings at each level", "Apache-2.0"
 REFLECTIONS = "Reflectory's model-written, model-checked reflections", "Apache-2.0"
 CRISIS = "Reflectory's model-written statements of risk, and safe ones like them", "Apache-2.0"
-HARD = "Safe ones that the first stage ranked highest, and more of both kinds", "Apache-2.0"
+ALARMS = "Safe ones that the first stage ranked highest, and more of both kinds", "Apache-2.0"
 INPUTS = "Reflectory's model-written everyday exchanges", "Apache-2.0"
 
 _CARD = """\

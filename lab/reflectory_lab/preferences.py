@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -15,7 +15,6 @@ from reflectory_lab.datasets import Example
 CONTESTS = 5  # To a sequence.
 GOOD = 0.7  # A candidate with this grade is also imitated.
 GAP = 0.35  # Two grades that are closer say nothing about which is better.
-NOT_AS_ASKED = 0.4  # The highest grade of a true reflection that is not what was wanted.
 SHARPNESS, MARGIN, IMITATION = 3.0, 1.0, 0.7
 
 Graded = tuple[str, float]
@@ -34,9 +33,8 @@ def contests(examples: Sequence[Example], rng: random.Random) -> list[list[Conte
     """Each input that has a good candidate and a clearly worse one, in groups."""
     every = defaultdict(list)
     for e in examples:
-        prompt = Prompt.of([], e.question, e.response).noting(e.earlier, e.draft)
-        grade = min(e.grade or 0, 1 if e.as_asked else NOT_AS_ASKED)
-        every[replace(prompt, style=e.style).text].append((e.reflection, grade))
+        prompt = Prompt.of([], e.question, e.response).noting(e.earlier, "")
+        every[prompt.text].append((e.reflection, e.grade or 0))
     clear = []
     for text, candidates in every.items():
         grades = [grade for _, grade in candidates]

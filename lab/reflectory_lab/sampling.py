@@ -4,7 +4,6 @@ import asyncio
 import csv
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rich.progress import track
@@ -17,8 +16,7 @@ from reflectory_shared.settings import Settings
 from reflectory_shared.table import Row, read_table
 
 BATCH_SIZE = 24
-OPTIONAL = ("earlier", "draft", "style")
-GIVEN = ("question", "response", *OPTIONAL)
+GIVEN = ("earlier", "question", "response")
 COLUMNS = (*GIVEN, "reflection", "label", "generator", "temperature")
 
 
@@ -39,18 +37,16 @@ def sample(
         if (row["generator"], row["temperature"]) == source
     }
 
-    def prompt(
-        choice: int, question: str, response: str, earlier: str, draft: str, style: str
-    ) -> Prompt:
-        level = style or ("simple" if profile.tuned else "any")
-        drawn = draw(primers, profile.primers, response, choice, level)
-        return replace(Prompt.of(drawn, question, response).noting(earlier, draft), style=style)
-
     async def answer(batch: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
         rng = random.Random(f"{seed} {batch[0]}")
         choice = rng.randrange(profile.primer_sets or 2**31)
         batch = [given for given in batch for _ in range(candidates)]
-        prompts = (prompt(choice, *given) for given in batch)
+        prompts = (
+            Prompt.of(draw(primers, profile.primers, response, choice), question, response).noting(
+                earlier, ""
+            )
+            for earlier, question, response in batch
+        )
         written = await asyncio.gather(*(backend.generate(p, rng.getrandbits(31)) for p in prompts))
         rows = ((*e, w.reflection, "", *source) for e, w in zip(batch, written, strict=True))
         return list(dict.fromkeys(rows))

@@ -40,7 +40,7 @@ def train_screen(run: Run) -> None:
     uses = [
         (model_card.CRISIS, f"{len(_written('train')):,} rows, {model_card.times(run.epochs)}"),
         (model_card.INPUTS, f"{EVERYDAY_SHARE:.0%} as safe rows, and others around the above"),
-        (model_card.HARD, f"{len(_written('train', datasets.HARD_CRISIS)):,} rows, once"),
+        (model_card.ALARMS, f"{len(_written('train', datasets.HARD_CRISIS)):,} rows, once"),
     ]
     tuner.save(model_card.for_screen(run.base, uses))
 

@@ -76,8 +76,7 @@ def test_other_data_does_not_resume_from_old_checkpoints(train):
 
 
 def test_grades_soften_the_labels_in_the_later_passes(train, cli, tiny_bert, tmp_path, monkeypatch):
-    monkeypatch.setattr(datasets, "CONTESTS", [tmp_path / "ours.csv"] * 2)
-    for name in ("GENERATED", "TWINS", "TUNED", "LINKS"):
+    for name in ("GENERATED", "TWINS", "CONTESTS", "TUNED", "LINKS", "HARD"):
         monkeypatch.setattr(datasets, name, tmp_path / "ours.csv")
     rows = (f",r{n},yes yes,acceptable,9\n,r{n},no no,judges,1\n" for n in range(100))
     datasets.GENERATED.write_text("question,response,reflection,label,grade\n" + "".join(rows))
@@ -88,8 +87,8 @@ def test_grades_soften_the_labels_in_the_later_passes(train, cli, tiny_bert, tmp
     def chances(batches):
         return {round(good, 2) for batch in batches for _, (_, good) in batch}
 
-    assert [chances(stage.train) for stage in stages] == [{0, 1}] + [{0, 0.06, 0.94, 1}] * 2
-    assert [chances(stage.validation) for stage in stages] == [{0, 1}] * 3
+    assert [chances(stage.train) for stage in stages] == [{0, 1}] + [{0, 0.06, 0.94, 1}] * 3
+    assert [chances(stage.validation) for stage in stages] == [{0, 1}] * 4
 
 
 def test_too_few_labels_is_a_clear_error(train, tmp_path):

@@ -58,15 +58,3 @@ def test_a_contest_needs_a_good_candidate_and_a_clearly_worse_one():
     rows = [Example("", r, str(g), g > 0.5, grade=g) for r in grades for g in grades[r]]
     [[(prompt, candidates)]] = contests(rows, random.Random(0))
     assert ("clear" in prompt, candidates) == (True, [("0.9", 0.9), ("0.2", 0.2)])
-
-
-def test_a_true_reflection_loses_to_one_that_is_also_what_was_asked_for():
-    asked = {"grade": 0.9, "draft": "Why?", "style": "complex"}
-    rows = [
-        Example("", "cost", "It is dear.", True, as_asked=False, **asked),
-        Example("", "cost", "You resent it.", True, **asked),
-        Example("", "cost", "It is free.", False, grade=0),
-    ]
-    [[(prompt, candidates)]] = contests(rows, random.Random(0))
-    assert prompt.endswith("Response: cost\nDraft: Why?\nStyle: complex\nReflection:")
-    assert candidates == [("It is dear.", 0.4), ("You resent it.", 0.9)]
