@@ -35,8 +35,8 @@ class ScriptedBackend:
         line = next(self.lines)
         if isinstance(line, Exception):
             raise line
-        finished = not line.endswith("...")
-        return Generated(reflection=line, finished=finished, truncated=False, model="scripted@1")
+        text, finished = f"{prompt.opening} {line}".lstrip(), not line.endswith("...")
+        return Generated(reflection=text, finished=finished, truncated=False, model="scripted@1")
 
     async def check(self):
         pass
@@ -46,7 +46,7 @@ class ScriptedBackend:
 
 
 class ScriptedClassifier:
-    """A reflection's first word is its acceptability, and any fault is `invents`."""
+    """The first word, past any "You mentioned", is the acceptability. Any fault is `invents`."""
 
     def __init__(self):
         self.models = {"rqc": "scripted-rqc@1"}
@@ -54,7 +54,8 @@ class ScriptedClassifier:
 
     def classify(self, triples):
         self.triples += triples
-        chances = [float(t.reflection.split()[0]) if t.reflection else 0 for t in triples]
+        words = [t.reflection.removeprefix("You mentioned").split() for t in triples]
+        chances = [float(each[0]) if each else 0 for each in words]
         return [Verdict(acceptability=c, fault="invents", truncated=False) for c in chances]
 
 

@@ -3,9 +3,9 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from reflectory_gateway.links import related
+from reflectory_gateway.links import can_follow, related
 from reflectory_shared.errors import BackendError
-from reflectory_shared.wire import ReflectRequest
+from reflectory_shared.wire import Candidate, ReflectRequest
 from tests.scripted import ScriptedBackend, ScriptedClassifier, system
 
 DAUGHTER = "My daughter begs me every night."
@@ -16,23 +16,14 @@ BODY = {
 }
 
 
-class Continuing(ScriptedBackend):
-    async def generate(self, prompt, seed):
-        written = await super().generate(prompt, seed)
-        written.reflection = f"{prompt.opening} {written.reflection}".strip()
-        return written
-
-
-class ByClause(ScriptedClassifier):
-    def classify(self, triples):
-        bare = [t.reflection.removeprefix("You mentioned ") for t in triples]
-        pairs = zip(triples, bare, strict=True)
-        return super().classify([t.model_copy(update={"reflection": r}) for t, r in pairs])
-
-
 def reflect(backend, classifier=None, **body):
-    app = TestClient(system(backend, classifier or ByClause(), profile="default"))
+    app = TestClient(system(backend, classifier, profile="default"))
     return app.post("/reflect", json=BODY | body).json()
+
+
+def after(*turns):
+    history = [{"speaker": speaker, "text": text} for speaker, text in turns]
+    return ReflectRequest(**BODY | {"history": history})
 
 
 @pytest.mark.parametrize(
@@ -49,32 +40,57 @@ def reflect(backend, classifier=None, **body):
     ids=["answer first", "common", "one theme", "nothing new", "asks", "not theirs", "just linked"],
 )
 def test_which_sentence_is_related(turns, sentence):
-    history = [{"speaker": speaker, "text": text} for speaker, text in turns]
-    assert related(ReflectRequest(**BODY | {"history": history})) == sentence
+    found = related(after(*turns))
+    assert (found.response if found else "") == sentence
 
 
-def test_a_link_goes_on_from_a_reflection_of_the_exchange_alone():
-    backend, classifier = Continuing("0.9 away.", "0.6 her."), ByClause()
+@pytest.mark.parametrize(
+    ("before", "question"),
+    [
+        ([("counselor", "I see. Who minds most? ")], "Who minds most?"),
+        ([("counselor", "Who minds most?"), ("client", "hm")], ""),
+        ([("counselor", "x" * 3000)], "x" * 2000),
+        ([], ""),
+    ],
+    ids=["last sentence", "not just before", "too long", "first turn"],
+)
+def test_a_sentence_is_read_with_its_own_question(before, question):
+    assert related(after(*before, ("client", DAUGHTER))).question == question
+
+
+def test_a_link_comes_before_a_reflection_of_the_exchange_alone():
+    backend, classifier = ScriptedBackend("0.9 away.", "0.6 her"), ScriptedClassifier()
     reply = reflect(backend, classifier)
-    assert (reply["reflection"], reply["attempts"]) == ("0.9 away, and you mentioned 0.6 her.", 2)
+    assert (reply["reflection"], reply["attempts"]) == ("You mentioned 0.6 her. 0.9 away.", 2)
     assert reply["score"]["acceptability"] == 0.6
     alone, linking = backend.prompts
     assert (alone.earlier, len(alone.primers)) == ("", 8)
-    assert linking.text.startswith(f"Earlier: {DAUGHTER}\n")
-    assert linking.text.endswith("Reflection: 0.9 away, and you mentioned")
+    assert linking.text == f"Prompt:\nResponse: {DAUGHTER}\nReflection: You mentioned"
     judged = [(t.earlier, t.response, t.reflection) for t in classifier.triples]
-    assert judged == [("", BODY["response"], "0.9 away."), ("", DAUGHTER, "0.6 her.")]
+    assert judged == [("", BODY["response"], "0.9 away."), ("", DAUGHTER, "You mentioned 0.6 her")]
 
 
-@pytest.mark.parametrize("link", ["0.4 false", "0.9 cut off...", BackendError("down")])
+@pytest.mark.parametrize(
+    "link", ["0.4 false", "0.9 cut off...", "0.9 her and", "0.9 her?", BackendError("down")]
+)
 def test_a_poor_link_costs_nothing(link):
-    assert reflect(Continuing("0.75 away", link))["reflection"] == "0.75 away"
+    assert reflect(ScriptedBackend("0.75 away", link))["reflection"] == "0.75 away"
 
 
+@pytest.mark.parametrize(
+    ("text", "follows"),
+    [("That's hard.", False), ("It matters.", False), ("Thatching is your trade.", True)],
+)
+def test_a_reflection_that_points_back_gets_no_link(text, follows):
+    score = reflect(ScriptedBackend(), history=[])["score"]
+    assert can_follow(Candidate(reflection=text, score=score)) == follows
+
+
+@pytest.mark.parametrize("together", [1, 5])
 @pytest.mark.parametrize("max_attempts", [1, 2, 5])
-@pytest.mark.parametrize("line", ["0.1", "0.9"])
-def test_a_link_is_one_of_the_attempts(line, max_attempts):
-    backend = Continuing(line)
-    backend.together = 5
+@pytest.mark.parametrize("line", ["0.1", "0.6"])
+def test_the_last_attempt_is_kept_for_a_link(line, max_attempts, together):
+    backend = ScriptedBackend(line)
+    backend.together = together
     assert reflect(backend, max_attempts=max_attempts)["attempts"] == max_attempts
-    assert bool(backend.prompts[-1].opening) == (line == "0.9" and max_attempts > 1)
+    assert bool(backend.prompts[-1].opening) == (line == "0.6" and max_attempts > 1)

@@ -1,9 +1,9 @@
 """Screen, generate, classify, and on a rejection draw new primers and try again."""
 
 import asyncio
-import secrets
 
 from reflectory_gateway import history, links
+from reflectory_gateway.plan import Plan, passes
 from reflectory_gateway.response_kind import kind_of
 from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.scoring import classify, to_score
@@ -11,7 +11,7 @@ from reflectory_gateway.screening import screen
 from reflectory_gateway.upstream import Upstream
 from reflectory_shared import metrics
 from reflectory_shared.errors import BackendTimeoutError, ReflectoryError
-from reflectory_shared.inner import Generated, GenerateRequest, Verdict
+from reflectory_shared.inner import Generated, Verdict
 from reflectory_shared.settings import Settings
 from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
 
@@ -24,42 +24,33 @@ async def reflect(
     *,
     deadline: float | None,
 ) -> ReflectReply:
-    seed = secrets.randbits(31) if request.seed is None else request.seed
-    profile = settings.chosen_profile
-    enough, grounds, link = profile.good_enough, request, ""
-    if profile.tuned and profile.backend == "local":  # It reflects first, and links afterwards.
-        grounds = request.model_copy(update={"history": []})
-        link = "" if draft else links.related(request)
-    earlier = history.earlier(grounds, history.GENERATOR_CHARACTERS)
+    plan = Plan(request, draft, settings.chosen_profile)
     candidates: list[Candidate] = []
     linked: list[Candidate] = []
     try:
         async with asyncio.timeout_at(deadline):
             stop, models = await _screen(request, upstream, settings)
-            while not (
-                stop or _passes(candidates, enough) or len(candidates) >= request.max_attempts
-            ):
-                order = _order(request, earlier.turns, draft, link, candidates, seed)
-                written = await upstream.generate(order)
-                texts = [(grounds, each.reflection) for each in written]
+            while not (stop or plan.done(candidates)):
+                written = await upstream.generate(plan.order(candidates))
+                texts = [(plan.grounds, each.reflection) for each in written]
                 classified = await classify(texts, upstream, settings)
                 models |= {"generator": written[0].model, **classified.models}
                 for each, verdict in zip(written, classified.verdicts, strict=True):
-                    each.truncated |= earlier.cut
+                    each.truncated |= plan.earlier.cut
                     candidates.append(_judge(request, each, verdict, settings.threshold))
-            if link and 0 < len(candidates) < request.max_attempts:
-                base = _best(candidates)
-                longer, verdict = await links.extend(request, base, link, seed, upstream, settings)
+            spare = 0 < len(candidates) < request.max_attempts
+            if plan.link and spare and links.can_follow(base := _best(candidates)):
+                longer, verdict = await links.recall(plan.link, base, plan.seed, upstream, settings)
                 linked = [_judge(request, longer, verdict, settings.threshold)]
                 candidates += linked
     except TimeoutError:
         if not candidates:
             raise BackendTimeoutError("Time ran out before any candidate was scored.") from None
     except ReflectoryError:
-        if not _passes(candidates, 0):  # Or it was only looking for a better one.
+        if not passes(candidates):  # Or it was only looking for a better one.
             raise
 
-    choices = linked if _passes(linked, 0) else candidates
+    choices = linked if passes(linked) else candidates
     status, chosen = (stop, None) if stop else _choose(choices, request.on_reject)
     _count(status, candidates)
     lines = {"escalate": settings.crisis_message, "unsupported": settings.unsupported_message}
@@ -70,7 +61,7 @@ async def reflect(
         attempts=len(candidates),
         score=chosen.score if chosen else None,
         candidates=candidates,
-        seed=seed,
+        seed=plan.seed,
         threshold=settings.threshold,
         models=models,
     )
@@ -94,31 +85,6 @@ async def _screen(
     return stop, screened.models
 
 
-def _order(
-    request: ReflectRequest,
-    earlier: list[str],
-    draft: str,
-    link: str,
-    tried: list[Candidate],
-    seed: int,
-) -> GenerateRequest:
-    """A GPU writes all that are wanted at once, so some are kept back for what may follow."""
-    limit = request.max_attempts - bool(link)
-    if draft and not tried:
-        limit = 1
-    elif not _passes(tried[:1], 0):  # A draft may have nothing usable in it, and only mislead.
-        draft = ""
-    return GenerateRequest(
-        **request.model_dump(include={"question", "response", "primers", "style"}),
-        earlier=earlier,
-        draft=draft,
-        avoid=[*history.last_said(request), *(candidate.reflection for candidate in tried)],
-        seed=seed,
-        attempt=len(tried),
-        wanted=max(1, limit - len(tried)),
-    )
-
-
 def _judge(
     request: ReflectRequest, written: Generated, verdict: Verdict, threshold: float
 ) -> Candidate:
@@ -136,10 +102,6 @@ def _judge(
         score.reasons.append("repeats")
     score.acceptable = not score.reasons
     return Candidate(reflection=written.reflection, score=score)
-
-
-def _passes(candidates: list[Candidate], least: float) -> bool:
-    return any(c.score.acceptable and c.score.acceptability >= least for c in candidates)
 
 
 def _best(candidates: list[Candidate]) -> Candidate:
