@@ -29,7 +29,8 @@ def test_a_link_recalls_this_clients_words(client):
     history = [{"speaker": "client", "text": "money is tight since I lost my job at the factory"}]
     exchange = {"question": "Why do you want to quit?", "response": "it costs too much money"}
     reply = client.post("/reflect", json={**exchange, "history": history, "seed": 1}).json()
-    _, _, link = reply["candidates"][-1]["reflection"].partition(", and you mentioned ")
+    link, _, _ = reply["candidates"][-1]["reflection"].partition(". ")
+    assert link.startswith("You mentioned ")
     assert any(word in link for word in ("job", "factory", "tight"))
 
 

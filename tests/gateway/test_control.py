@@ -114,6 +114,13 @@ def test_a_rewrite_shows_the_draft_to_the_generator_alone():
     assert "gum" not in repr(classifier.triples)
 
 
+def test_a_rewrite_keeps_its_draft_when_only_the_style_was_wrong():
+    backend = ScriptedBackend()
+    body = {"response": "evenings are hard", "reflection": "Try gum.", "style": "simple"}
+    TestClient(system(backend)).post("/rewrite", json=body)
+    assert [prompt.draft for prompt in backend.prompts] == ["Try gum."] * 5
+
+
 def test_the_client_sends_long_histories_in_smaller_parts():
     item = {"response": "a", "reflection": "b", "history": turns("client", "c" * 4000) * 200}
     assert [len(body["items"]) for body in score_bodies([item] * 11)] == [5, 5, 1]

@@ -4,6 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from reflectory_gateway.links import can_follow, related
+from reflectory_gateway.subjects import subjects
 from reflectory_shared.errors import BackendError
 from reflectory_shared.wire import Candidate, ReflectRequest
 from tests.scripted import ScriptedBackend, ScriptedClassifier, system
@@ -71,7 +72,15 @@ def test_a_link_comes_before_a_reflection_of_the_exchange_alone():
 
 
 @pytest.mark.parametrize(
-    "link", ["0.4 false", "0.9 cut off...", "0.9 her and", "0.9 her?", BackendError("down")]
+    "link",
+    [
+        "0.4 false",
+        "0.9 cut off...",
+        "0.9 her and",
+        "0.9 her?",
+        "0.9 my girl.",
+        BackendError("down"),
+    ],
 )
 def test_a_poor_link_costs_nothing(link):
     assert reflect(ScriptedBackend("0.75 away", link))["reflection"] == "0.75 away"
@@ -84,6 +93,28 @@ def test_a_poor_link_costs_nothing(link):
 def test_a_reflection_that_points_back_gets_no_link(text, follows):
     score = reflect(ScriptedBackend(), history=[])["score"]
     assert can_follow(Candidate(reflection=text, score=score)) == follows
+
+
+def test_a_sentence_that_the_screen_flags_is_never_recalled():
+    history = [{"speaker": "client", "text": "My daughter thinks I am in danger at night."}]
+    assert related(ReflectRequest(**BODY | {"history": history}))
+    reply = reflect(ScriptedBackend("0.9 away."), history=history)
+    assert (reply["status"], reply["reflection"], reply["attempts"]) == ("accepted", "0.9 away.", 1)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        ("my lungs", "I keep coughing", True),
+        ("patches", "vaping", True),
+        ("I'll see", "my lungs", False),
+        ("that particular one", "at parties", False),
+        ("it didn't work", "my boss", False),
+        ("cancel it", "my lungs", False),
+    ],
+)
+def test_a_theme_takes_whole_words(one, other, alike):
+    assert bool(subjects(one) & subjects(other)) == alike
 
 
 @pytest.mark.parametrize("together", [1, 5])

@@ -58,7 +58,7 @@ async def recall(
     )
     [written] = await upstream.generate(order)
     [verdict] = (await classify([(said, written.reflection)], upstream, settings)).verdicts
-    written.finished &= not broken_rules("", written.reflection)
+    written.finished &= not broken_rules("", written.reflection.removeprefix(OPENING))
     written.reflection = f"{written.reflection.rstrip('.!')}. {base.reflection}"
     verdict.acceptability = min(verdict.acceptability, base.score.acceptability)
     verdict.depth = base.score.depth

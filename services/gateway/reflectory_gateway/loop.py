@@ -3,7 +3,7 @@
 import asyncio
 
 from reflectory_gateway import history, links
-from reflectory_gateway.plan import Plan, passes
+from reflectory_gateway.plan import Plan, best, passes
 from reflectory_gateway.response_kind import kind_of
 from reflectory_gateway.rules import broken_rules
 from reflectory_gateway.scoring import classify, to_score
@@ -13,7 +13,14 @@ from reflectory_shared import metrics
 from reflectory_shared.errors import BackendTimeoutError, ReflectoryError
 from reflectory_shared.inner import Generated, Verdict
 from reflectory_shared.settings import Settings
-from reflectory_shared.wire import Candidate, OnReject, ReflectReply, ReflectRequest, ScreenItem
+from reflectory_shared.wire import (
+    Candidate,
+    Conversation,
+    OnReject,
+    ReflectReply,
+    ReflectRequest,
+    ScreenItem,
+)
 
 
 async def reflect(
@@ -38,11 +45,13 @@ async def reflect(
                 for each, verdict in zip(written, classified.verdicts, strict=True):
                     each.truncated |= plan.earlier.cut
                     candidates.append(_judge(request, each, verdict, settings.threshold))
-            spare = 0 < len(candidates) < request.max_attempts
-            if plan.link and spare and links.can_follow(base := _best(candidates)):
-                longer, verdict = await links.recall(plan.link, base, plan.seed, upstream, settings)
-                linked = [_judge(request, longer, verdict, settings.threshold)]
-                candidates += linked
+            if (said := plan.link) and plan.can_link(candidates):
+                unsafe, _ = await _screen(said, upstream, settings)  # Or it might recall a crisis.
+                if not unsafe:
+                    base = best(candidates)
+                    longer, verdict = await links.recall(said, base, plan.seed, upstream, settings)
+                    linked = [_judge(request, longer, verdict, settings.threshold)]
+                    candidates += linked
     except TimeoutError:
         if not candidates:
             raise BackendTimeoutError("Time ran out before any candidate was scored.") from None
@@ -73,7 +82,7 @@ def deadline_for(request: ReflectRequest, settings: Settings) -> float:
 
 
 async def _screen(
-    request: ReflectRequest, upstream: Upstream, settings: Settings
+    request: Conversation, upstream: Upstream, settings: Settings
 ) -> tuple[str | None, dict[str, str]]:
     """The status that stops generation, if any, and the models that had a say."""
     if not settings.screen:
@@ -104,17 +113,12 @@ def _judge(
     return Candidate(reflection=written.reflection, score=score)
 
 
-def _best(candidates: list[Candidate]) -> Candidate:
-    return max(candidates, key=lambda each: (each.score.acceptable, each.score.acceptability))
-
-
 def _choose(candidates: list[Candidate], on_reject: OnReject) -> tuple[str, Candidate | None]:
-    best = _best(candidates)
-    if best.score.acceptable:
-        return "accepted", best
+    if passes(candidates):
+        return "accepted", best(candidates)
     if on_reject == "fallback":
         return "fallback", None
-    return "rejected", best if on_reject == "best" else candidates[-1]
+    return "rejected", best(candidates) if on_reject == "best" else candidates[-1]
 
 
 def _count(status: str, candidates: list[Candidate]) -> None:

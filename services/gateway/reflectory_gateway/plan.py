@@ -5,6 +5,7 @@ import secrets
 from reflectory_gateway import history, links
 from reflectory_shared.inner import GenerateRequest
 from reflectory_shared.profiles import Profile
+from reflectory_shared.rubric import FAULTS
 from reflectory_shared.wire import Candidate, ReflectRequest
 
 
@@ -21,11 +22,17 @@ class Plan:
         self._before_link = request.max_attempts - bool(self.link)
 
     def done(self, tried: list[Candidate]) -> bool:
-        enough = self._enough if len(tried) < self._before_link else 0
-        return passes(tried, enough) or len(tried) >= self._request.max_attempts
+        limit = self._before_link if self.can_link(tried) else self._request.max_attempts
+        return passes(tried, self._enough) or len(tried) >= limit
+
+    def can_link(self, tried: list[Candidate]) -> bool:
+        """Whether the next attempt could be a link."""
+        spare = 0 < len(tried) < self._request.max_attempts
+        return bool(self.link) and spare and links.can_follow(best(tried))
 
     def order(self, tried: list[Candidate]) -> GenerateRequest:
-        misled = tried and not passes(tried[:1])  # A draft may have nothing usable in it.
+        # A draft may have nothing usable in it.
+        misled = tried and set(tried[0].score.reasons) & set(FAULTS)
         return GenerateRequest(
             **self._request.model_dump(include={"question", "response", "primers", "style"}),
             earlier=self.earlier.turns,
@@ -41,6 +48,10 @@ class Plan:
         if self._draft and not tried:
             return 1
         return max(1, self._before_link - tried)
+
+
+def best(candidates: list[Candidate]) -> Candidate:
+    return max(candidates, key=lambda each: (each.score.acceptable, each.score.acceptability))
 
 
 def passes(candidates: list[Candidate], least: float = 0) -> bool:
