@@ -75,7 +75,7 @@ class Settings(BaseSettings):
     depth_scorer: Literal["pair", "judge"] = "pair"
     fallback: Line = "I hear you."
     screen: bool = True
-    screen_threshold: float = Field(default=0.1, gt=0, le=1)
+    screen_threshold: float = Field(default=0.04, gt=0, le=1)
     crisis_message: Line = (
         "I'm really glad you told me, and I want you to be safe. This needs a person, and I am "
         "only a computer program. If anyone is in danger or has taken too much of something, "

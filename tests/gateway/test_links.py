@@ -95,6 +95,21 @@ def test_a_reflection_that_points_back_gets_no_link(text, follows):
     assert can_follow(Candidate(reflection=text, score=score)) == follows
 
 
+@pytest.mark.parametrize(
+    ("rest", "kept"),
+    [
+        (", so one would help.", "."),
+        (", and that's why.", "."),
+        (", which is fair.", "."),
+        (", sometimes.", ", sometimes."),
+        (", but not him.", ", but not him."),
+    ],
+)
+def test_a_link_draws_no_conclusion(rest, kept):
+    reply = reflect(ScriptedBackend("0.9 away.", f"0.8 her{rest}"))
+    assert reply["reflection"] == f"You mentioned 0.8 her{kept} 0.9 away."
+
+
 def test_a_sentence_that_the_screen_flags_is_never_recalled():
     history = [{"speaker": "client", "text": "My daughter thinks I am in danger at night."}]
     assert related(ReflectRequest(**BODY | {"history": history}))

@@ -50,7 +50,7 @@ class Plan(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**31)
     # The filter's, for the predicted rates while there are no labels.
     sensitivity: float = Field(default=0.73, gt=0, le=1)
-    specificity: float = Field(default=0.81, ge=0, lt=1)
+    specificity: float = Field(default=0.82, ge=0, lt=1)
     grid: Grid
 
     @property

@@ -1,5 +1,6 @@
 """Link a reflection to one sentence that the client said earlier."""
 
+import re
 from itertools import pairwise
 
 from reflectory_gateway import history
@@ -17,6 +18,8 @@ OPENING = "You mentioned"
 POINTERS = {"it", "its", "that", "thats", "these", "they", "theyre", "this", "those"}
 MAX_CHARACTERS = 160
 NEW_STEMS = 2
+
+_CONCLUSION = re.compile(r", (so|which|and that)\b.*")  # The model's own, and not the client's.
 
 
 def related(conversation: Conversation) -> Conversation | None:
@@ -57,6 +60,7 @@ async def recall(
         opening=OPENING,
     )
     [written] = await upstream.generate(order)
+    written.reflection = _CONCLUSION.sub(".", written.reflection)
     [verdict] = (await classify([(said, written.reflection)], upstream, settings)).verdicts
     written.finished &= not broken_rules("", written.reflection.removeprefix(OPENING))
     written.reflection = f"{written.reflection.rstrip('.!')}. {base.reflection}"
