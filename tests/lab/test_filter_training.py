@@ -87,7 +87,8 @@ def test_grades_soften_the_labels_in_the_later_passes(train, cli, tiny_bert, tmp
     def chances(batches):
         return {round(good, 2) for batch in batches for _, (_, good) in batch}
 
-    assert [chances(stage.train) for stage in stages] == [{0, 1}] + [{0, 0.06, 0.94, 1}] * 3
+    hard, soft = {0, 1}, {0.06, 0.94}  # Twins have no grade, and the last stage has no twins.
+    assert [chances(stage.train) for stage in stages] == [hard, hard | soft, hard | soft, soft]
     assert [chances(stage.validation) for stage in stages] == [{0, 1}] * 4
 
 

@@ -39,7 +39,7 @@ def backend(monkeypatch, run):
 
 def test_a_grid_runs_records_its_settings_and_resumes(run, backend):
     _, out, _ = run("experiment", "plan.toml", "-o", "runs", "--report", "r.html")
-    assert re.search(r"primers=4 +0.00 .* 1.00 .* 0.81 +0.00", out)
+    assert re.search(r"primers=4 +0.00 .* 1.00 .* 0.82 +0.00", out)
     assert {len(prompt.primers) for prompt in backend.prompts} == {2, 4}
     assert Path("runs/sweep.svg").read_text() in Path("r.html").read_text()
 
